@@ -1,0 +1,30 @@
+import type { Limit, Verdict } from "./card.js";
+
+/** One ground for refusing or asking. */
+export type Reason = {
+  readonly source: "tier" | "rule" | "limit" | "sends" | "unknown_repeat";
+  /** The id of the rule or limit, or else the source's name. */
+  readonly rule: string;
+  readonly message: string;
+};
+
+/** What one call takes from one limit. */
+export interface Charge {
+  readonly limit: Limit;
+  /** The value of the limit's `by`, as canonical JSON. */
+  readonly bucket: string;
+  /** 1 for a limit on `calls`. Finite and not negative. */
+  readonly amount: number;
+}
+
+/** What a card says of one call, before the store has its say on limits, keys and approvals. */
+export interface Decision {
+  readonly verdict: Verdict;
+  /** Set with `deny`. `invalid_arguments` is an amount that is missing, negative or not a number. */
+  readonly code?: "denied" | "rule_error" | "invalid_arguments";
+  /** Why it denies, or every reason to ask. */
+  readonly reasons: readonly Reason[];
+  /** What rules and limits with `observe: true` would have done, or why they could not be evaluated. */
+  readonly observed: readonly Reason[];
+  readonly charges: readonly Charge[];
+}

@@ -1,0 +1,46 @@
+import type { Cancellation } from "./cancellation.js";
+import type { RpcError } from "./errors.js";
+import type { JsonObject } from "./json.js";
+import type { Payload } from "./payload.js";
+import type { Route, User } from "./user.js";
+
+/** A JSON-RPC answer without its envelope. */
+export type Reply =
+  { readonly result: Payload; readonly error?: undefined } | { readonly error: RpcError; readonly result?: undefined };
+
+/** A form, a sampling or the roots: what a server may need from a client. */
+export type InputRequest = { readonly method: string; readonly params?: JsonObject };
+
+/** The way back to whoever made one request. */
+export interface Caller {
+  /** The client's capabilities, from the request's `_meta` or from its `initialize`. */
+  readonly capabilities: JsonObject;
+  readonly clientInfo?: JsonObject;
+  readonly cancellation: Cancellation;
+  /** Takes the params of `notifications/progress`, and sets its own token. Absent if progress was not asked for. */
+  readonly progress?: (params: JsonObject) => void;
+  /** Takes the params of `notifications/message`. Absent if the client wants none. */
+  readonly log?: (params: JsonObject) => void;
+  readonly logLevel?: string;
+  /** Puts a request to the client and never rejects. Absent for a modern client, which gets `input_required`. */
+  readonly ask?: (request: InputRequest, withdrawn?: Cancellation) => Promise<Reply>;
+}
+
+/** A request as every way in hands it over. */
+export interface Request {
+  readonly method: string;
+  /** As sent, less `progressToken` and the protocol's own per-request keys in `_meta`, which `caller` stands for. */
+  readonly params: JsonObject;
+  readonly user: User;
+  readonly route: Route;
+  readonly caller: Caller;
+}
+
+/** A connected client, apart from any one request: a legacy session or a modern `subscriptions/listen`. */
+export interface Client {
+  readonly user: User;
+  readonly capabilities: JsonObject;
+  /** List changes, resource updates, and logs that belong to no call. The client drops what it did not ask for. */
+  notify(method: string, params?: JsonObject): void;
+  readonly ask?: Caller["ask"];
+}

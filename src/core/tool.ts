@@ -1,0 +1,37 @@
+import type { Card, ToolFacts } from "./card.js";
+import type { JsonObject } from "./json.js";
+
+/** A tool or prompt as its source states it, unknown fields included. */
+export type Definition = JsonObject & { readonly name: string };
+
+/** All that one source offers. */
+export interface Offer {
+  readonly tools: readonly Definition[];
+  readonly prompts: readonly Definition[];
+  readonly resources: readonly JsonObject[];
+  readonly resourceTemplates: readonly JsonObject[];
+  readonly instructions?: string;
+  readonly capabilities: JsonObject;
+}
+
+/** A definition together with its cards. Immutable: a change makes a new object, so caches can key on it. */
+export interface Tool extends ToolFacts {
+  readonly definition: Definition;
+  /** `digestOf(definition)`. */
+  readonly digest: string;
+  readonly card: Card;
+  /** New or changed since the lock file accepted it. */
+  readonly quarantined: boolean;
+  /** Why the tool's cards cannot be enforced, if they cannot. Such a tool refuses every call. */
+  readonly fault?: string;
+}
+
+export interface Prompt {
+  /** `SERVER/PROMPT`. */
+  readonly id: string;
+  readonly name: string;
+  readonly server: string;
+  readonly definition: Definition;
+  readonly digest: string;
+  readonly quarantined: boolean;
+}

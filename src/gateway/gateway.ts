@@ -1,0 +1,39 @@
+import type { Log } from "../core/log.js";
+import type { Outcome } from "../core/outcome.js";
+import type { Request } from "../core/request.js";
+import type { Settings } from "../core/settings.js";
+import type { Tool } from "../core/tool.js";
+import type { User } from "../core/user.js";
+import type { Parts, PipelineEvents } from "../pipeline/parts.js";
+import type { McpSource } from "../sources/mcp/mcp-source.js";
+import type { Store } from "../store/store.js";
+import type { Service } from "./service.js";
+
+export interface GatewayOptions {
+  readonly settings: Settings;
+  readonly log: Log;
+  /** Reload when the config or the lock file is saved. */
+  readonly watch?: boolean;
+  /** `eager` starts every server now; `on-demand` starts one when something needs it, as a single command wants. */
+  readonly start?: "eager" | "on-demand";
+  readonly now?: () => number;
+}
+
+/** The assembled parts, as the command line and the other ways in use them. */
+export interface Gateway extends Service {
+  readonly store: Store;
+  /** The pipeline's parts under the config in force. */
+  readonly parts: Parts;
+  /** A `tools/call`, with the outcome that `serve` turns into a reply. Never rejects. */
+  call(request: Request): Promise<Outcome>;
+  /** Every tool known now, whoever may see it: hidden, restricted and quarantined ones too. */
+  allTools(): readonly Tool[];
+  /** The tools in this user's list. Waits as a first list does. */
+  toolsFor(user: User): Promise<readonly Tool[]>;
+  /** Starts every server that is not off, and waits up to `waitMs` for each to be up or to have failed. */
+  reachServers(waitMs: number): Promise<readonly McpSource[]>;
+  /** Adds listeners, and returns the way to remove them. */
+  observe(events: Partial<PipelineEvents>): () => void;
+  /** Ends the servers, settles the calls in flight, and closes the store. */
+  close(): Promise<void>;
+}

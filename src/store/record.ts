@@ -1,0 +1,114 @@
+import type { Seen, Tier, Verdict } from "../core/card.js";
+import type { Reason } from "../core/decision.js";
+import type { JsonObject } from "../core/json.js";
+import type { Code, Status } from "../core/outcome.js";
+import type { Actor, Route, User } from "../core/user.js";
+
+/** What is known of a call before it is sent or refused. Secrets and `log.omit` are already out of it. */
+export interface Opening {
+  readonly id: string;
+  readonly time: number;
+  readonly kind: "tool" | "resource" | "prompt";
+  readonly user: User;
+  readonly route: Route;
+  /** The call whose lookup or step this is. */
+  readonly parent?: string;
+  /** A tool's or prompt's id, or a resource's URI. For a name that is not known, the name as it was asked for. */
+  readonly tool: string;
+  readonly server?: string;
+  readonly risk?: Tier;
+  /** As the rules saw them, or as they were sent if they failed their check. */
+  readonly args: JsonObject;
+  /** Which of `args` the gateway filled in, and which paths `log.omit` kept out. Replay needs both. */
+  readonly bound?: readonly string[];
+  readonly omitted?: readonly string[];
+  /** Digests of the config and the definition that the call was decided under. */
+  readonly config: string;
+  readonly definition?: string;
+  readonly lookup?: JsonObject;
+  /** For each lookup, a digest of its tool and arguments, so that replay can tell whether a card asks the same. */
+  readonly lookupKeys?: Readonly<Record<string, string>>;
+  readonly seen?: Seen;
+  /** Absent if the call never came to a decision. Admission adds what the limits say to these three. */
+  readonly verdict?: Verdict;
+  readonly reasons?: readonly Reason[];
+  readonly observed?: readonly Reason[];
+  /** The earlier call whose outcome this one was given, under `once`. */
+  readonly repeats?: string;
+}
+
+export interface Ending {
+  readonly status: Status;
+  readonly code?: Code;
+  /** The rule or limit that decided. */
+  readonly rule?: string;
+  /** What the gateway told the caller, where it decided the outcome. */
+  readonly message?: string;
+  readonly ms: number;
+  readonly resultDigest?: string;
+  /** With `log.result: full`. */
+  readonly result?: JsonObject;
+}
+
+/** A call as its entries add up. One that a dead process left open is `unknown`, or `failed` if it is a read. */
+export interface RecordedCall extends Opening, Partial<Omit<Ending, "status">> {
+  readonly status: Status | "running";
+  readonly approval?: string;
+  readonly approver?: string;
+  /** Whether it was admitted, and so may have reached the tool. */
+  readonly admitted: boolean;
+  /** Whether its key and sums were given back. */
+  readonly freed: boolean;
+  /** Set where a late answer or `resolve` settled what was unknown. */
+  readonly settledBy?: "late_answer" | Actor;
+}
+
+/** An entry that is not part of a call's own course: `config`, `accept`, `approve`, `disable`, `resolve` and the like. */
+export interface Act {
+  readonly kind: string;
+  readonly actor?: Actor;
+  readonly details: JsonObject;
+}
+
+export interface RecordedAct extends Act {
+  readonly id: string;
+  readonly time: number;
+}
+
+export interface RecordFilter {
+  /** Default: `tool` alone. `act` stands for every `RecordedAct`. */
+  readonly kinds?: readonly (Opening["kind"] | "act")[];
+  readonly user?: string;
+  /** A pattern, as `coversTool` reads it. */
+  readonly tool?: string;
+  readonly status?: RecordedCall["status"];
+  readonly code?: string;
+  readonly parent?: string;
+  readonly since?: number;
+  readonly until?: number;
+  /** Text to find in the tool, the user or the arguments. */
+  readonly text?: string;
+  readonly newestFirst?: boolean;
+  /** Continue after the call or act with this id. */
+  readonly after?: string;
+}
+
+export interface Verification {
+  readonly entries: number;
+  /** Each break, as a sentence that says where it is. Empty if the record is whole. */
+  readonly breaks: readonly string[];
+  /** One line to keep elsewhere. Given back later, it shows whether the record up to here was cut or rewritten. */
+  readonly head: string;
+}
+
+export interface RecordBook {
+  /** Oldest first unless asked otherwise, read in pages so that memory stays flat. */
+  read(filter?: RecordFilter): AsyncIterable<RecordedCall | RecordedAct>;
+  find(call: string): Promise<RecordedCall | undefined>;
+  note(act: Act): Promise<void>;
+  verify(earlierHead?: string): Promise<Verification>;
+}
+
+export function isCall(entry: RecordedCall | RecordedAct): entry is RecordedCall {
+  return "status" in entry;
+}

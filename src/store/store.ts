@@ -1,0 +1,190 @@
+import type { Cancellation } from "../core/cancellation.js";
+import type { Seen, ToolFacts } from "../core/card.js";
+import type { Charge, Reason } from "../core/decision.js";
+import type { Json, JsonObject } from "../core/json.js";
+import type { Permit } from "../core/permit.js";
+import type { Actor, User } from "../core/user.js";
+import type { Ending, Opening, RecordBook } from "./record.js";
+
+/** All that Toolcard keeps. Several processes share it, and it alone settles their races. Failures are `StoreError`s. */
+export interface Store {
+  readonly calls: Calls;
+  readonly record: RecordBook;
+  readonly approvals: Approvals;
+  readonly switches: Switches;
+  readonly flow: Flow;
+  readonly documents: Documents;
+  /** Names this opening of the store, for work that must end when its process dies. */
+  readonly writer: string;
+  isAlive(writer: string): Promise<boolean>;
+  /**
+   * Takes every key, or none, against all processes. Resolves to the way to let go, or to undefined if that took longer
+   * than `waitMs` or was cancelled. A dead process's holds are void.
+   */
+  hold(
+    keys: readonly string[],
+    waitMs: number,
+    cancellation?: Cancellation,
+  ): Promise<(() => Promise<void>) | undefined>;
+  /** Resolves soon after any process may have changed something, and within `atMostMs`. Waiters then look again. */
+  changed(atMostMs: number): Promise<void>;
+  /** Resolves if the store can be used now. */
+  ping(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface Calls {
+  /**
+   * One transaction, in this order: the kill switch, the `once` key, the limits, the approval, the opening entry.
+   * Only `admitted` takes anything or writes the opening entry, and only `pending` makes an approval. For the other
+   * answers the caller words the outcome and then calls `conclude`.
+   */
+  admit(admission: Admission): Promise<Admitted>;
+  /** What `admit` would answer, with nothing changed. */
+  preview(admission: Admission): Promise<Previewed>;
+  /** Records a call that ended without being admitted. */
+  conclude(opening: Opening, ending: Ending, extra?: { approval?: string; flow?: FlowTouch }): Promise<void>;
+  /** Records how an admitted call ended. A second one settles a call that is still `unknown`, and is otherwise only noted. */
+  settle(permit: Permit, settlement: Settlement): Promise<void>;
+  /** Records that the call waits for the client's input, as `pending`. It keeps its key and sums. */
+  suspend(permit: Permit, round: number, expires: number): Promise<void>;
+  /** Takes a suspended round, once, in any process. Undefined if it is used or expired. Checks the kill switch. */
+  resume(call: string, round: number): Promise<Permit | "disabled" | undefined>;
+  /** The call that has this key, unless it has expired or was freed. A key does not expire while its call is open or unknown. */
+  claimant(key: string): Promise<Claimant | undefined>;
+  /** Settles an `unknown` call, or frees one that failed. Throws `ActRefused` for any other. */
+  resolve(call: string, ran: boolean, actor: Actor): Promise<void>;
+}
+
+export interface Admission {
+  readonly opening: Opening;
+  readonly charges: readonly Charge[];
+  /** The decision's reasons to ask. Limits and `unknownRepeat` may add more. */
+  readonly asks: readonly Reason[];
+  /** `key` is a digest that already holds the tool and the tenant or user; `args` is a digest of the arguments. */
+  readonly once?: { readonly key: string; readonly args: string; readonly forMs: number };
+  /** A digest of the call. While an earlier call with the same digest is `unknown`, this one asks. */
+  readonly unknownRepeat?: string;
+  /** Called only if a yes is needed, with every reason. If it throws, nothing is taken and `admit` rejects with that error. */
+  draft(reasons: readonly Reason[]): ApprovalDraft;
+  readonly flow?: FlowTouch;
+}
+
+export type Admitted =
+  | { readonly kind: "admitted"; readonly permit: Permit }
+  | { readonly kind: "disabled" }
+  /** The key is taken, with the same arguments or with others. */
+  | { readonly kind: "claimed"; readonly claimant: Claimant }
+  | ({ readonly kind: "limit" } & Shortfall)
+  /** The same approval comes back until someone answers or it expires. */
+  | { readonly kind: "pending"; readonly approval: Approval; readonly isNew: boolean }
+  /** Reported once. The next such call asks anew. */
+  | { readonly kind: "rejected"; readonly approval: Approval };
+
+export type Previewed =
+  | Extract<Admitted, { kind: "disabled" | "claimed" | "limit" }>
+  | { readonly kind: "allow"; readonly approver?: string }
+  | { readonly kind: "ask"; readonly reasons: readonly Reason[] };
+
+export interface Shortfall {
+  readonly charge: Charge;
+  readonly left: number;
+  /** When enough will have left the window for this charge to fit. Absent if it never can. */
+  readonly retryAt?: number;
+}
+
+export interface Settlement extends Ending {
+  /** What to give back. `all`: never sent, so the key, every charge and the approval. `effects`: the key and the sums. */
+  readonly free?: "all" | "effects";
+  /** Kept with the `once` key, for repeats. */
+  readonly answer?: string;
+  readonly late?: boolean;
+}
+
+export interface Claimant {
+  readonly call: string;
+  readonly args: string;
+  /** `running` only while a living process runs it or it waits for input. */
+  readonly status: Ending["status"] | "running";
+  readonly code?: Ending["code"];
+  /** Absent after a crash or `resolve --ran`. */
+  readonly answer?: string;
+}
+
+export interface ApprovalDraft {
+  /** A digest of the user, the tool as defined, `by` and the arguments. Only a call with the same one can use the yes. */
+  readonly fingerprint: string;
+  readonly user: User;
+  readonly tool: ToolFacts;
+  /** The real arguments, with secrets masked. */
+  readonly args: JsonObject;
+  readonly show?: string;
+  /** With `lookup` and `seen`, what is needed to judge an approver without reaching any server. */
+  readonly by: readonly string[];
+  readonly lookup?: JsonObject;
+  readonly seen?: Seen;
+  readonly expiresMs: number;
+  /** A yes also answers, for `forMs`, later calls with this `key` whose only reason to ask is their tier. */
+  readonly remember?: { readonly key: string; readonly forMs: number };
+}
+
+export interface Approval extends Omit<ApprovalDraft, "expiresMs"> {
+  readonly id: string;
+  /** The call that first asked. */
+  readonly call: string;
+  readonly reasons: readonly Reason[];
+  readonly asked: number;
+  readonly expires: number;
+  readonly state: "waiting" | "granted" | "rejected" | "used" | "expired";
+  readonly answeredBy?: Actor;
+  /** The approver's reason. */
+  readonly note?: string;
+}
+
+export interface Approvals {
+  /** Oldest first. */
+  waiting(): Promise<Approval[]>;
+  find(id: string): Promise<Approval | undefined>;
+  /** Answers a waiting approval and records who did. Throws `ActRefused` if it is unknown, answered or expired. */
+  answer(id: string, yes: boolean, actor: Actor, note?: string): Promise<Approval>;
+}
+
+/** Kill switches. A pattern covers what `coversTool` says; resources and prompts go by `SERVER/`. The latest act that covers an id counts. */
+export interface Switches {
+  set(pattern: string, enabled: boolean, actor: Actor): Promise<void>;
+  /** Those that still have an effect, oldest first. */
+  list(): Promise<
+    { readonly pattern: string; readonly enabled: boolean; readonly actor: Actor; readonly time: number }[]
+  >;
+  isDisabled(id: string): Promise<boolean>;
+}
+
+/** A call by the user: it clears marks older than the window, keeps the others alive, and adds `marks`. */
+export interface FlowTouch {
+  readonly windowMs: number;
+  readonly marks?: Seen;
+}
+
+export interface Flow {
+  seen(user: string, windowMs: number): Promise<Seen>;
+  touch(user: string, touch: FlowTouch): Promise<void>;
+}
+
+export interface Document {
+  readonly kind: string;
+  readonly key: string;
+  readonly value: Json;
+  readonly owner?: string;
+  readonly expires?: number;
+  readonly version: number;
+}
+
+/** Small things that must outlive a process: cut results, servers' eras, signing keys. Expired ones are as if absent. */
+export interface Documents {
+  get(kind: string, key: string): Promise<Document | undefined>;
+  list(kind: string, owner?: string): Promise<Document[]>;
+  /** With `ifVersion` (0 for "absent"), writes only if that is still the version. Says whether it wrote. */
+  put(document: Omit<Document, "version">, ifVersion?: number): Promise<boolean>;
+  /** Says whether it was there, so that only one of several racers is told so. */
+  delete(kind: string, key: string): Promise<boolean>;
+}
