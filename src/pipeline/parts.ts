@@ -20,6 +20,8 @@ export interface Directory {
   toolNamed(user: User, name: string): Soon<Tool | undefined>;
   /** By id, for lookups and steps. Hidden tools too. */
   toolWithId(user: User, id: string): Soon<Tool | undefined>;
+  /** Whoever may see it. Only for the record of a call that was refused as unknown. */
+  anyToolNamed(name: string): Tool | undefined;
   promptNamed(user: User, name: string): Soon<Prompt | undefined>;
   /** The server that has a resource, and the URI under which that server knows it. */
   resourceAt(user: User, uri: string): Soon<{ readonly server: ServerSettings; readonly uri: string } | undefined>;

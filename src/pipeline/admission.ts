@@ -1,0 +1,46 @@
+import { digestOf } from "../core/digest.js";
+import { render } from "../policy/templates.js";
+import type { Admission, ApprovalDraft } from "../store/store.js";
+import { type CheckedCall, type DecidedCall, scopeOf } from "./context.js";
+import { openingOf } from "./entries.js";
+import { touchOnAdmission } from "./flow.js";
+import type { OnceKey } from "./once.js";
+
+/** Thrown in place of asking for a yes on behalf of a lookup, which nobody could repeat. */
+export class LookupWouldAsk extends Error {}
+
+/** All that the store needs to admit a call in one transaction. */
+export function admissionOf(call: DecidedCall, once: OnceKey | undefined): Admission {
+  const { decision, tool, request } = call;
+  const { user } = request;
+  const guardsRepeats = tool.risk === "guarded" && !once;
+  return {
+    opening: openingOf(call),
+    charges: decision.charges,
+    asks: decision.reasons,
+    once,
+    unknownRepeat: guardsRepeats ? digestOf([tool.id, user.tenant ?? [user.id], call.args]) : undefined,
+    draft: () => draftOf(call),
+    flow: touchOnAdmission(call),
+  };
+}
+
+function draftOf(call: CheckedCall): ApprovalDraft {
+  if (call.request.route === "lookup") throw new LookupWouldAsk();
+  const { tool, parts, facts } = call;
+  const { user } = call.request;
+  const { by, show, expiresMs, rememberMs } = tool.card.approval;
+  const toolForUser = [user.id, user.tenant ?? null, tool.id, tool.digest, by];
+  return {
+    fingerprint: digestOf([toolForUser, call.args]),
+    user,
+    tool: { id: tool.id, name: tool.name, server: tool.server, risk: tool.risk },
+    args: parts.mask(call.args),
+    show: show === undefined ? undefined : parts.mask(render(show, scopeOf(call))),
+    by,
+    lookup: facts?.lookup,
+    seen: facts?.seen,
+    expiresMs,
+    remember: rememberMs && by.length === 0 ? { key: digestOf(toolForUser), forMs: rememberMs } : undefined,
+  };
+}

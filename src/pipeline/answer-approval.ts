@@ -1,0 +1,54 @@
+import { ActRefused, RuleError } from "../core/errors.js";
+import type { Settings } from "../core/settings.js";
+import { LOCAL_USER, type Route, type User } from "../core/user.js";
+import { holds } from "../policy/expressions.js";
+import type { Approval, Store } from "../store/store.js";
+
+export interface ApprovalAnswer {
+  readonly id: string;
+  readonly yes: boolean;
+  readonly approver: User;
+  readonly via: Route;
+  readonly note?: string;
+}
+
+interface Setting {
+  readonly settings: Settings;
+  now(): number;
+}
+
+/** Throws `ActRefused`. The caller may always withdraw its own request by rejecting it. */
+export async function answerApproval(
+  { id, yes, approver, via, note }: ApprovalAnswer,
+  around: Setting & { readonly store: Store },
+): Promise<Approval> {
+  const approval = await around.store.approvals.find(id);
+  if (approval?.state === "waiting" && (yes || approver.id !== approval.user.id)) {
+    const objection = objectionTo(approval, approver, via, around);
+    if (objection) throw new ActRefused(`${approver.id} may not answer approval ${id}: ${objection}`);
+  }
+  if (!approval) throw new ActRefused(`There is no approval ${JSON.stringify(id)}.`);
+  return around.store.approvals.answer(id, yes, { id: approver.id, via }, note);
+}
+
+export function mayAnswer(approval: Approval, approver: User, via: Route, around: Setting): boolean {
+  return objectionTo(approval, approver, via, around) === undefined;
+}
+
+function objectionTo(approval: Approval, approver: User, via: Route, { settings, now }: Setting): string | undefined {
+  const { by, user, args, tool, lookup, seen } = approval;
+  if (by.length === 0) {
+    // Whoever can open the store could name any user, so the operator need not name one.
+    const isOperator = approver.id === LOCAL_USER.id && (via === "cli" || via === "library");
+    return approver.id === user.id || isOperator ? undefined : `it is for the caller, ${user.id}, to confirm.`;
+  }
+  if (approver.id === user.id) return "it needs a yes from someone other than the caller.";
+  const scope = { user, approver, args, tool, lookup, seen, now: now(), folder: settings.folder };
+  try {
+    const unmet = by.find((expression) => !holds(expression, scope));
+    return unmet && `it needs an approver for whom this holds: ${unmet}`;
+  } catch (error) {
+    if (error instanceof RuleError) return `approval.by could not be evaluated. ${error.message}`;
+    throw error;
+  }
+}

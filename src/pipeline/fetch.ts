@@ -1,0 +1,70 @@
+import { BLANK_CARD } from "../core/card.js";
+import type { Decision } from "../core/decision.js";
+import { isObject } from "../core/json.js";
+import type { Outcome } from "../core/outcome.js";
+import type { Request } from "../core/request.js";
+import { decideRules } from "../policy/decide.js";
+import { admissionOf } from "./admission.js";
+import { stopCall } from "./conclude.js";
+import { beginCall, type Call, type DecidedCall, scopeOf } from "./context.js";
+import type { Parts } from "./parts.js";
+import { openState } from "./request-state.js";
+import { resume, run } from "./run.js";
+import { standIn } from "./stand-in.js";
+import * as stops from "./stops.js";
+
+const ALLOW: Decision = { verdict: "allow", reasons: [], observed: [], charges: [] };
+
+/** A `resources/read`, under its server's `resources` rules and `returns`. Never rejects. */
+export async function readResource(request: Request, parts: Parts): Promise<Outcome> {
+  const uri = typeof request.params.uri === "string" ? request.params.uri : "";
+  const found = await parts.directory.resourceAt(request.user, uri);
+  const guards = found?.server.resources;
+  if (!guards) return unknown(beginCall("resource", standIn(uri), request, parts));
+  const card = { ...BLANK_CARD, rules: guards.rules, returns: guards.returns };
+  const resource = standIn(uri, { server: found.server.name, definition: { name: found.uri }, card });
+  return fetch(beginCall("resource", resource, request, parts), found.uri);
+}
+
+/** A `prompts/get`. Never rejects. */
+export async function getPrompt(request: Request, parts: Parts): Promise<Outcome> {
+  const name = typeof request.params.name === "string" ? request.params.name : "";
+  const prompt = await parts.directory.promptNamed(request.user, name);
+  const call = beginCall("prompt", standIn(prompt?.id ?? name.slice(0, 200), prompt), request, parts);
+  if (!prompt) return unknown(call);
+  return prompt.quarantined ? stopCall(call, stops.quarantined(call)) : fetch(call);
+}
+
+function unknown(call: Call): Promise<Outcome> {
+  return stopCall(call, stops.unknownName(call.kind, call.tool.name));
+}
+
+/** The same admission, run and settlement as a tool's. There are no limits, keys or approvals to pass. */
+async function fetch(begun: Call, uri?: string): Promise<Outcome> {
+  const { arguments: sent, requestState, inputResponses } = begun.request.params;
+  const checked = { ...begun, args: isObject(sent) ? sent : {} };
+  try {
+    if (requestState !== undefined) {
+      const pointer = await openState(checked, requestState);
+      if (pointer && "round" in pointer) return await resume(checked, pointer);
+      return await stopCall(checked, stops.invalidState("was altered, or belongs to another request"));
+    }
+    const call: DecidedCall = { ...checked, decision: await decideRead(checked, uri) };
+    if (call.decision.verdict === "deny") return await stopCall(call, stops.denied(call.decision));
+    const admission = admissionOf(call, undefined);
+    const admitted = await call.parts.store.calls.admit(admission);
+    if (admitted.kind !== "admitted") return await stopCall(call, stops.disabled(call));
+    return await run(call, admitted.permit, admission.opening, { inputResponses });
+  } catch (error) {
+    return stopCall(checked, stops.faulted(checked, error));
+  }
+}
+
+async function decideRead(call: Call, uri: string | undefined): Promise<Decision> {
+  const { rules } = call.tool.card;
+  if (rules.length === 0) return ALLOW;
+  const seen = await call.parts.store.flow.seen(call.request.user.id, call.parts.settings.flow.windowMs);
+  const decision = decideRules(rules, { ...scopeOf(call), uri, seen });
+  // A read has no way to be pending, so what would ask is refused.
+  return decision.verdict === "ask" ? { ...decision, verdict: "deny", code: "denied" } : decision;
+}

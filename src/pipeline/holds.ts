@@ -1,0 +1,33 @@
+import { messageOf } from "../core/errors.js";
+import type { Outcome } from "../core/outcome.js";
+import type { Call } from "./context.js";
+import type { PlannedLookup } from "./lookups.js";
+import { CANCELLED, notRun, type Stop } from "./stops.js";
+
+/** Lets go of a call's lookups, given how the call ended. Never rejects. */
+export type Release = (outcome: Outcome | undefined) => Promise<void>;
+
+/** Calls that write and share a lookup take turns, so that no rule decides on a fact that another call is changing. */
+export async function holdLookups(call: Call, lookups: readonly PlannedLookup[]): Promise<Release | Stop | undefined> {
+  if (call.tool.risk === "read") return undefined;
+  const { store, log } = call.parts;
+  const { cancellation } = call.request.caller;
+  const keys = [...new Set(lookups.map(({ holdKey }) => holdKey))];
+  const letGo = await store.hold(keys, call.tool.card.timeoutMs, cancellation);
+  if (!letGo) return cancellation.cancelled ? CANCELLED : notRun("timeout", "Another call on the same thing is still running");
+  const release = (): Promise<void> =>
+    letGo().catch((error) => log.error(`Call ${call.id} could not let go of its lookups: ${messageOf(error)}`));
+  return async (outcome) => {
+    if (outcome?.code === "input_required") void untilSettled(call).then(release, release);
+    else await release();
+  };
+}
+
+/** The next round may reach another process, so only the record can say when the call is over. */
+async function untilSettled({ parts: { store }, id }: Call): Promise<void> {
+  for (;;) {
+    const status = (await store.record.find(id))?.status;
+    if (status !== "pending" && status !== "running") return;
+    await store.changed(1000);
+  }
+}

@@ -1,0 +1,40 @@
+import { NOTHING_SEEN } from "../core/card.js";
+import type { Outcome } from "../core/outcome.js";
+import { checkArguments } from "../policy/arguments.js";
+import { decide } from "../policy/decide.js";
+import { type Call, type CheckedCall, type DecidedCall, type Facts, scopeOf } from "./context.js";
+import { type PlannedLookup, runLookups } from "./lookups.js";
+import type { Soon } from "./parts.js";
+import { quarantined, ruleError, Stop } from "./stops.js";
+
+const UNTRACKED: Facts = { seen: NOTHING_SEEN };
+
+export function check(call: Call): CheckedCall | Stop {
+  if (call.tool.quarantined) return quarantined(call);
+  const checked = checkArguments(call.tool, call.request.params.arguments, scopeOf(call));
+  if (checked.problem === undefined) return { ...call, args: checked.args };
+  return checked.code === "rule_error" ? ruleError(checked.problem) : new Stop("refused", checked.code, checked.problem);
+}
+
+/** Gathers the facts that the card's rules need, and decides. */
+export function judge(
+  call: CheckedCall,
+  lookups: readonly PlannedLookup[],
+  road: (call: Call) => Promise<Outcome>,
+): Soon<DecidedCall | Stop> {
+  if (lookups.length === 0 && !call.parts.tracksFlow) return decideWith(call, UNTRACKED);
+  return gather(call, lookups, road).then((facts) => (facts instanceof Stop ? facts : decideWith(call, facts)));
+}
+
+async function gather(...[call, lookups, road]: Parameters<typeof judge>): Promise<Facts | Stop> {
+  const { store, settings, tracksFlow } = call.parts;
+  const found = lookups.length > 0 ? await runLookups(call, lookups, road) : {};
+  if (found instanceof Stop) return found;
+  const seen = tracksFlow ? await store.flow.seen(call.request.user.id, settings.flow.windowMs) : NOTHING_SEEN;
+  return { ...found, seen };
+}
+
+function decideWith(call: CheckedCall, facts: Facts): DecidedCall {
+  const scope = { ...scopeOf(call), lookup: facts.lookup, seen: facts.seen };
+  return { ...call, facts, decision: decide(call.tool, scope) };
+}

@@ -1,0 +1,66 @@
+import { digestOf } from "../core/digest.js";
+import { RuleError } from "../core/errors.js";
+import type { Outcome } from "../core/outcome.js";
+import { evaluate } from "../policy/expressions.js";
+import type { Admission, Claimant } from "../store/store.js";
+import { answerFromText, shapeAnswer } from "./answer.js";
+import { conclude, stopCall } from "./conclude.js";
+import { type CheckedCall, elapsedMs, scopeOf } from "./context.js";
+import { openingOf } from "./entries.js";
+import { touchOnAdmission } from "./flow.js";
+import { labelled, outcomeOfStop } from "./outcomes.js";
+import { present } from "./present.js";
+import { CANCELLED, conflict, disabled, noAnswer, ruleError, Stop } from "./stops.js";
+
+export type OnceKey = NonNullable<Admission["once"]>;
+
+export function onceKeyOf(call: CheckedCall): OnceKey | Stop | undefined {
+  const { once } = call.tool.card;
+  // A lookup wants today's facts, never the first outcome.
+  if (!once || call.request.route === "lookup") return undefined;
+  const { user } = call.request;
+  try {
+    const value = evaluate(once.key, scopeOf(call));
+    if (value === null) return ruleError("its once key is null", "once");
+    const owner = user.tenant === undefined ? ["user", user.id] : ["tenant", user.tenant];
+    return { key: digestOf([call.tool.id, owner, value]), args: digestOf(call.args), forMs: once.forMs };
+  } catch (error) {
+    if (error instanceof RuleError) return ruleError(`its once key failed: ${error.message}`, "once");
+    throw error;
+  }
+}
+
+/** Gives a repeat the first call's outcome, waiting for it. Undefined if the key is free, or has become so. */
+export async function answerRepeat(call: CheckedCall, once: OnceKey): Promise<Outcome | undefined> {
+  const { store } = call.parts;
+  for (;;) {
+    const first = await store.calls.claimant(once.key);
+    if (!first) return undefined;
+    if (await store.switches.isDisabled(call.tool.id)) return stopCall(call, disabled(call));
+    if (first.args !== once.args) return stopCall(call, conflict(first.call));
+    if (call.request.caller.cancellation.cancelled) return stopCall(call, CANCELLED);
+    if (first.status !== "running" || elapsedMs(call) > call.tool.card.deadlineMs) return repeat(call, first);
+    await store.changed(250);
+  }
+}
+
+async function repeat(call: CheckedCall, first: Claimant): Promise<Outcome> {
+  const outcome = await firstOutcome(call, first);
+  const ending = { status: outcome.status, code: outcome.code, ms: elapsedMs(call) };
+  return conclude(call, outcome, openingOf(call, first.call), ending, touchOnAdmission(call));
+}
+
+async function firstOutcome(call: CheckedCall, { call: id, status, code, answer }: Claimant): Promise<Outcome> {
+  if (status === "running" || status === "unknown") {
+    const why = code === "timeout" || code === "cancelled" ? code : status === "running" ? "timeout" : "interrupted";
+    return outcomeOfStop(call, noAnswer(call, why, `This repeats call ${id}, which has not been answered`), id);
+  }
+  if (answer !== undefined) {
+    const shaped = shapeAnswer(call, answerFromText(answer));
+    return shaped instanceof Stop ? outcomeOfStop(call, shaped, id) : present(call, shaped, id);
+  }
+  const text = `This repeats call ${id}, which ${status === "completed" ? "ran" : "failed"}. It was not run again, and there is no result to show.`;
+  if (code !== undefined) return outcomeOfStop(call, new Stop(status, code, text), id);
+  const label = { status, call: id };
+  return { ...label, result: labelled({ content: [{ type: "text", text }] }, label) };
+}

@@ -1,0 +1,67 @@
+import { messageOf } from "../core/errors.js";
+import { isObject, type JsonObject } from "../core/json.js";
+import type { Outcome } from "../core/outcome.js";
+import type { Payload } from "../core/payload.js";
+import type { Reply } from "../core/request.js";
+import { markOutside, markText } from "../policy/outside-text.js";
+import { isFailure } from "./answer.js";
+import { type Call, elapsedMs } from "./context.js";
+import { marksOf } from "./flow.js";
+import { labelled, outcomeOfStop } from "./outcomes.js";
+import type { Soon } from "./parts.js";
+import { cutToSize } from "./read-result.js";
+import { withheld } from "./stops.js";
+
+/** A shaped answer as the caller gets it: cut to size, and marked if it is outside text. */
+export function present(call: Call, answer: Reply, id = call.id): Soon<Outcome> {
+  const { returns } = call.tool.card;
+  if (answer.error) {
+    const { error } = answer;
+    const isMarked = returns.untrusted && !call.parent;
+    const shown = isMarked ? { ...error, message: markText(error.message, call.tool.name) } : error;
+    return { status: "failed", code: "tool_error", call: id, error: shown };
+  }
+  if (call.parent) return outcomeOf(answer.result, id);
+  const embeds = noteResources(call, answer.result.value);
+  if (returns.maxChars === undefined && !call.parts.tracksFlow) return outcomeOf(answer.result, id);
+  return guard(call, answer.result, embeds).then(
+    (result) => outcomeOf(result, id),
+    (error) => outcomeOfStop(call, withheld("invalid_result", messageOf(error)), id),
+  );
+}
+
+async function guard(call: Call, whole: Payload, embedsResource: boolean): Promise<Payload> {
+  const { tool, parts } = call;
+  const { windowMs } = parts.settings.flow;
+  const resources = embedsResource && parts.settings.servers.find(({ name }) => name === tool.server)?.resources;
+  const embedded = resources ? marksOf(resources.returns) : undefined;
+  const marks = marksOf(tool.card.returns, embedded);
+  // Admission set the card's marks. They are set again only after a call long enough to have aged them.
+  if (marks && (embedded || elapsedMs(call) > Math.min(1000, windowMs / 10))) {
+    await parts.store.flow.touch(call.request.user.id, { windowMs, marks });
+  }
+  const cut = await cutToSize(call, whole, marks);
+  return marks?.untrusted ? markOutside(cut, tool.name) : cut;
+}
+
+function outcomeOf(result: Payload, call: string): Outcome {
+  if (!isFailure({ result })) return { status: "completed", call, result };
+  const label = { status: "failed", code: "tool_error", call } as const;
+  return { ...label, result: labelled(result.value, label) };
+}
+
+/** Notes where the resources that a result names can be read, and says whether it embeds one. */
+function noteResources({ tool, parts, request }: Call, { content, messages }: JsonObject): boolean {
+  const blocks = Array.isArray(messages) ? messages.map((message) => isObject(message) && message.content) : content;
+  if (!Array.isArray(blocks)) return false;
+  let embeds = false;
+  const uris: string[] = [];
+  for (const block of blocks) {
+    if (!isObject(block) || block.type === "text") continue;
+    const { uri } = isObject(block.resource) ? block.resource : block;
+    if (typeof uri === "string") uris.push(uri);
+    embeds ||= block.type === "resource";
+  }
+  if (uris.length > 0) parts.directory.noteLinks(request.user, tool.server, uris);
+  return embeds;
+}

@@ -1,0 +1,69 @@
+import type { Seen } from "../core/card.js";
+import { newRandomId } from "../core/ids.js";
+import type { JsonObject } from "../core/json.js";
+import { Payload } from "../core/payload.js";
+import type { Definition } from "../core/tool.js";
+import { cutResult, pageOf } from "../policy/cut.js";
+import { markOutside } from "../policy/outside-text.js";
+import type { Outgoing, Source } from "../sources/source.js";
+import type { Store } from "../store/store.js";
+import type { Call } from "./context.js";
+
+const KIND = "cut-result";
+const KEPT_MS = 3_600_000;
+
+type Kept = { whole: string; maxChars: number; tool: string; name: string; windowMs: number; marks?: Seen };
+
+export const READ_RESULT: Definition = {
+  name: "read_result",
+  description:
+    "Read more of a result that was cut short. Use it only when a result says that it was cut and you need the rest. Needs the id and offset given there. Returns the next page as text, with the offset of the one after it. It does not run the original tool again, and results are kept for one hour.",
+  inputSchema: {
+    type: "object",
+    properties: {
+      id: { type: "string", maxLength: 64, description: "The id that the cut result gave." },
+      offset: { type: "integer", minimum: 0, description: "The character to start at. Without it, the start." },
+    },
+    required: ["id"],
+  },
+};
+
+/** Cuts a result at its card's `max_chars`, and keeps the whole for the same user to page through. */
+export async function cutToSize({ tool, parts, request }: Call, result: Payload, marks?: Seen): Promise<Payload> {
+  const { maxChars } = tool.card.returns;
+  if (maxChars === undefined) return result;
+  const id = newRandomId("r");
+  const cut = cutResult(result, maxChars, id);
+  if (!cut) return result;
+  const { windowMs } = parts.settings.flow;
+  const value: Kept = { whole: cut.whole, maxChars, tool: tool.id, name: tool.name, windowMs, marks };
+  await parts.store.documents.put({ kind: KIND, key: id, owner: request.user.id, expires: parts.now() + KEPT_MS, value });
+  return cut.result;
+}
+
+/** The source behind `read_result`. */
+export function pageSource(store: Store): Source {
+  return {
+    send: (_permit, outgoing) =>
+      readPage(store, outgoing).then(
+        (result) => ({ kind: "result", result }),
+        () => ({ kind: "unsent", code: "unavailable", message: "The stored result could not be read." }),
+      ),
+  };
+}
+
+async function readPage(store: Store, { params, user }: Outgoing): Promise<Payload> {
+  const { id, offset = 0 } = params.arguments as { id: string; offset?: number };
+  const document = await store.documents.get(KIND, id);
+  if (document?.owner !== user.id) return failure("No result has this id, or it has expired. Call the tool again.");
+  const { whole, maxChars, tool, name, windowMs, marks } = document.value as Kept;
+  if (await store.switches.isDisabled(tool)) return failure(`An operator has turned ${name} off.`);
+  if (marks) await store.flow.touch(user.id, { windowMs, marks });
+  const page = Payload.of(pageOf(whole, Number(offset), maxChars, id));
+  return marks?.untrusted ? markOutside(page, name) : page;
+}
+
+function failure(text: string): Payload {
+  const result: JsonObject = { content: [{ type: "text", text }], isError: true };
+  return Payload.of(result);
+}

@@ -1,0 +1,58 @@
+import { messageOf } from "../core/errors.js";
+import type { JsonObject } from "../core/json.js";
+import type { Permit } from "../core/permit.js";
+import type { Caller } from "../core/request.js";
+import type { Delivery, Outgoing } from "../sources/source.js";
+import type { CheckedCall } from "./context.js";
+
+const METHODS = { tool: "tools/call", resource: "resources/read", prompt: "prompts/get" } as const;
+
+/** What a later round adds to the request. */
+export type RoundInput = { readonly inputResponses?: JsonObject[string]; readonly requestState?: string };
+
+/** The one place where a call leaves the gateway. Never rejects. */
+export async function send(call: CheckedCall, permit: Permit, input: RoundInput): Promise<Delivery> {
+  const { tool, parts, request } = call;
+  const source = parts.sourceOf(tool.server);
+  if (!source) return { kind: "unsent", code: "unavailable", message: `The server "${tool.server}" is turned off.` };
+  if (request.caller.cancellation.cancelled) return { kind: "unsent", code: "cancelled", message: "The caller cancelled." };
+  const outgoing: Outgoing = {
+    method: METHODS[call.kind],
+    params: paramsOf(call, input),
+    definition: call.kind === "tool" ? tool.definition : undefined,
+    user: request.user,
+    caller: parts.settings.secrets.length > 0 ? masking(call) : request.caller,
+    timeoutMs: tool.card.timeoutMs,
+    deadlineMs: tool.card.deadlineMs,
+  };
+  try {
+    return await source.send(permit, outgoing);
+  } catch (error) {
+    parts.log.error(`Call ${call.id} broke off: ${messageOf(error)}`, { call: call.id });
+    return { kind: "lost", code: "interrupted", message: `The gateway met a fault while it ran call ${call.id}.` };
+  }
+}
+
+/** Unknown fields go on. The arguments are written anew from the checked value, and our own state never goes. */
+function paramsOf({ kind, tool, args, request }: CheckedCall, { inputResponses, requestState }: RoundInput): JsonObject {
+  const { name } = tool.definition;
+  // `task` would ask a 2025-11-25 server for the experimental form of tasks, whose result no card could shape.
+  const params: JsonObject = { ...request.params, inputResponses, requestState, task: undefined };
+  if (kind === "resource") params.uri = name;
+  else params.name = name;
+  if (kind === "tool") params.arguments = args;
+  return params;
+}
+
+function masking({ request: { caller }, parts }: CheckedCall): Caller {
+  const { progress, log, ask } = caller;
+  return {
+    capabilities: caller.capabilities,
+    clientInfo: caller.clientInfo,
+    cancellation: caller.cancellation,
+    logLevel: caller.logLevel,
+    progress: progress && ((params) => progress.call(caller, parts.mask(params))),
+    log: log && ((params) => log.call(caller, parts.mask(params))),
+    ask: ask && ((request, withdrawn) => ask.call(caller, parts.mask(request), withdrawn)),
+  };
+}

@@ -1,0 +1,73 @@
+import { messageOf } from "../core/errors.js";
+import type { Outcome } from "../core/outcome.js";
+import type { Permit } from "../core/permit.js";
+import type { Reply } from "../core/request.js";
+import type { Delivery } from "../sources/source.js";
+import type { Settlement } from "../store/store.js";
+import { answerToText, isFailure, maskAnswer, shapeAnswer } from "./answer.js";
+import type { CheckedCall } from "./context.js";
+import { endingOfAnswer, endingOfStop } from "./entries.js";
+import { outcomeOfStop } from "./outcomes.js";
+import { present } from "./present.js";
+import { noAnswer, notRun, Stop, withheld } from "./stops.js";
+
+/** Records what came of an admitted call, and then words it for the caller. */
+export async function settle(call: CheckedCall, permit: Permit, delivery: Delivery, round: number): Promise<Outcome> {
+  switch (delivery.kind) {
+    case "unsent":
+      // Only the first round can be sure that the tool has seen nothing.
+      if (round > 1) return settleStop(call, permit, noAnswer(call, "interrupted", delivery.message));
+      return settleStop(call, permit, notRun(delivery.code, delivery.message), "all");
+    case "withheld":
+      return settleStop(call, permit, withheld(delivery.code, delivery.message));
+    case "lost": {
+      const outcome = await settleStop(call, permit, noAnswer(call, delivery.code, delivery.message));
+      if (outcome.status === "unknown") void delivery.late?.then((answer) => settleLate(call, permit, answer));
+      return outcome;
+    }
+    default: {
+      const { shaped, settlement } = weigh(call, delivery);
+      await write(call, permit, settlement);
+      return shaped instanceof Stop ? outcomeOfStop(call, shaped) : present(call, shaped);
+    }
+  }
+}
+
+export async function settleStop(call: CheckedCall, permit: Permit, stop: Stop, free?: Settlement["free"]): Promise<Outcome> {
+  await write(call, permit, { ...endingOfStop(call, stop), free });
+  return outcomeOfStop(call, stop);
+}
+
+async function settleLate(call: CheckedCall, permit: Permit, answer: Reply | undefined): Promise<void> {
+  if (!answer || answer.result?.value.resultType === "input_required") return;
+  await write(call, permit, { ...weigh(call, answer).settlement, late: true });
+}
+
+const COMPLETED = { status: "completed" } as const;
+const FAILED = { status: "failed", code: "tool_error" } as const;
+
+function weigh(call: CheckedCall, raw: Reply): { shaped: Reply | Stop; settlement: Settlement } {
+  const { atomic, once } = call.tool.card;
+  const failed = isFailure(raw);
+  const free = failed && atomic ? "effects" : undefined;
+  try {
+    const answer = maskAnswer(call, raw);
+    const shaped = shapeAnswer(call, answer);
+    const ending =
+      shaped instanceof Stop
+        ? endingOfStop(call, shaped)
+        : endingOfAnswer(call, failed ? FAILED : COMPLETED, shaped.result);
+    return { shaped, settlement: { ...ending, free, answer: once && answerToText(answer) } };
+  } catch (error) {
+    call.parts.log.error(`The result of call ${call.id} could not be shaped: ${messageOf(error)}`, { call: call.id });
+    const stop = withheld("invalid_result", "It could not be checked against its card");
+    return { shaped: stop, settlement: { ...endingOfStop(call, stop), free } };
+  }
+}
+
+/** The effect has happened, so the caller hears of it even if this write must wait. The store keeps trying. */
+function write({ parts, id }: CheckedCall, permit: Permit, settlement: Settlement): Promise<void> {
+  return parts.store.calls.settle(permit, settlement).catch((error) => {
+    parts.log.error(`The end of call ${id} is not on the record yet: ${messageOf(error)}`, { call: id });
+  });
+}
