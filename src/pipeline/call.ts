@@ -80,7 +80,11 @@ async function attemptInTurn(call: CheckedCall, once: OnceKey | undefined): Prom
   }
 }
 
-async function attemptCall(checked: CheckedCall, once: OnceKey | undefined, lookups: PlannedLookup[]): Promise<Attempt> {
+async function attemptCall(
+  checked: CheckedCall,
+  once: OnceKey | undefined,
+  lookups: PlannedLookup[],
+): Promise<Attempt> {
   const call = await judge(checked, lookups, takeRoad);
   if (call instanceof Stop) return stopCall(checked, call);
   if (call.decision.verdict === "deny") return stopCall(call, stops.denied(call.decision));
@@ -109,7 +113,11 @@ function notAdmitted(call: DecidedCall, answer: Exclude<Admitted, { kind: "admit
 }
 
 /** The card's decision with what the store has added to it, for the record. */
-function decidedAs(call: DecidedCall, verdict: "ask" | "deny", reasons: DecidedCall["decision"]["reasons"] = []): DecidedCall {
+function decidedAs(
+  call: DecidedCall,
+  verdict: "ask" | "deny",
+  reasons: DecidedCall["decision"]["reasons"] = [],
+): DecidedCall {
   return { ...call, decision: { ...call.decision, verdict, reasons } };
 }
 
@@ -118,7 +126,8 @@ function hasLookups({ tool }: Call): boolean {
 }
 
 function stopForError(call: Call, error: unknown): Stop {
-  if (error instanceof LookupWouldAsk) return new Stop("refused", "denied", "It needs a yes, which a lookup cannot ask for.");
+  if (error instanceof LookupWouldAsk)
+    return new Stop("refused", "denied", "It needs a yes, which a lookup cannot ask for.");
   if (error instanceof RuleError) return stops.ruleError(error.message);
   return stops.faulted(call, error);
 }

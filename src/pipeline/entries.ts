@@ -44,7 +44,11 @@ export function endingOfStop(call: Call, { status, code, message, about }: Stop)
 }
 
 /** `shaped` is the result as its card lets it out, before it is cut or marked. */
-export function endingOfAnswer(call: Call, { status, code }: Pick<Outcome, "status" | "code">, shaped?: Payload): Ending {
+export function endingOfAnswer(
+  call: Call,
+  { status, code }: Pick<Outcome, "status" | "code">,
+  shaped?: Payload,
+): Ending {
   const keep = call.tool.card.log.result;
   return {
     status,

@@ -45,7 +45,8 @@ export async function explainCall(request: Request, parts: Parts): Promise<Expla
   if (once instanceof Stop) return refusal(checked, once);
   const first = once && (await parts.store.calls.claimant(once.key));
   if (first && first.args !== once.args) return refusal(checked, stops.conflict(first.call));
-  if (first) return explained(checked, "allow", { message: `It repeats call ${first.call}, and would get its outcome.` });
+  if (first)
+    return explained(checked, "allow", { message: `It repeats call ${first.call}, and would get its outcome.` });
 
   const lookups = await planLookups(checked);
   const call = lookups instanceof Stop ? lookups : await judge(checked, lookups, takeRoad);

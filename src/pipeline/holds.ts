@@ -14,7 +14,8 @@ export async function holdLookups(call: Call, lookups: readonly PlannedLookup[])
   const { cancellation } = call.request.caller;
   const keys = [...new Set(lookups.map(({ holdKey }) => holdKey))];
   const letGo = await store.hold(keys, call.tool.card.timeoutMs, cancellation);
-  if (!letGo) return cancellation.cancelled ? CANCELLED : notRun("timeout", "Another call on the same thing is still running");
+  if (!letGo)
+    return cancellation.cancelled ? CANCELLED : notRun("timeout", "Another call on the same thing is still running");
   const release = (): Promise<void> =>
     letGo().catch((error) => log.error(`Call ${call.id} could not let go of its lookups: ${messageOf(error)}`));
   return async (outcome) => {

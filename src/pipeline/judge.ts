@@ -13,7 +13,9 @@ export function check(call: Call): CheckedCall | Stop {
   if (call.tool.quarantined) return quarantined(call);
   const checked = checkArguments(call.tool, call.request.params.arguments, scopeOf(call));
   if (checked.problem === undefined) return { ...call, args: checked.args };
-  return checked.code === "rule_error" ? ruleError(checked.problem) : new Stop("refused", checked.code, checked.problem);
+  return checked.code === "rule_error"
+    ? ruleError(checked.problem)
+    : new Stop("refused", checked.code, checked.problem);
 }
 
 /** Gathers the facts that the card's rules need, and decides. */

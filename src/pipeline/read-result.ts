@@ -37,7 +37,13 @@ export async function cutToSize({ tool, parts, request }: Call, result: Payload,
   if (!cut) return result;
   const { windowMs } = parts.settings.flow;
   const value: Kept = { whole: cut.whole, maxChars, tool: tool.id, name: tool.name, windowMs, marks };
-  await parts.store.documents.put({ kind: KIND, key: id, owner: request.user.id, expires: parts.now() + KEPT_MS, value });
+  await parts.store.documents.put({
+    kind: KIND,
+    key: id,
+    owner: request.user.id,
+    expires: parts.now() + KEPT_MS,
+    value,
+  });
   return cut.result;
 }
 

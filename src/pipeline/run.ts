@@ -67,7 +67,8 @@ async function nextRound(
     const requests = isObject(asked.inputRequests) ? asked.inputRequests : {};
     const inputResponses = await askClient(caller, requests, call.tool.card.deadlineMs - elapsedMs(call));
     if (typeof inputResponses === "string") return await giveUp(call, permit, inputResponses);
-    if (await call.parts.store.switches.isDisabled(call.tool.id)) return await giveUp(call, permit, "it was turned off");
+    if (await call.parts.store.switches.isDisabled(call.tool.id))
+      return await giveUp(call, permit, "it was turned off");
     return { inputResponses, requestState: serverState };
   } catch (error) {
     return settleStop(call, permit, noAnswer(call, "interrupted", `The call broke off: ${messageOf(error)}`));
@@ -109,6 +110,10 @@ async function askClient(caller: Caller, requests: JsonObject, leftMs: number): 
 
 function giveUp(call: CheckedCall, permit: Permit, why: string): Promise<Outcome> {
   const code = call.request.caller.cancellation.cancelled ? "cancelled" : "tool_error";
-  const stop = new Stop("failed", code, `${call.tool.name} needed more input and did not finish: ${why}. Tell the user.`);
+  const stop = new Stop(
+    "failed",
+    code,
+    `${call.tool.name} needed more input and did not finish: ${why}. Tell the user.`,
+  );
   return settleStop(call, permit, stop, call.tool.card.atomic ? "effects" : undefined);
 }

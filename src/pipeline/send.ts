@@ -15,7 +15,8 @@ export async function send(call: CheckedCall, permit: Permit, input: RoundInput)
   const { tool, parts, request } = call;
   const source = parts.sourceOf(tool.server);
   if (!source) return { kind: "unsent", code: "unavailable", message: `The server "${tool.server}" is turned off.` };
-  if (request.caller.cancellation.cancelled) return { kind: "unsent", code: "cancelled", message: "The caller cancelled." };
+  if (request.caller.cancellation.cancelled)
+    return { kind: "unsent", code: "cancelled", message: "The caller cancelled." };
   const outgoing: Outgoing = {
     method: METHODS[call.kind],
     params: paramsOf(call, input),
@@ -34,7 +35,10 @@ export async function send(call: CheckedCall, permit: Permit, input: RoundInput)
 }
 
 /** Unknown fields go on. The arguments are written anew from the checked value, and our own state never goes. */
-function paramsOf({ kind, tool, args, request }: CheckedCall, { inputResponses, requestState }: RoundInput): JsonObject {
+function paramsOf(
+  { kind, tool, args, request }: CheckedCall,
+  { inputResponses, requestState }: RoundInput,
+): JsonObject {
   const { name } = tool.definition;
   // `task` would ask a 2025-11-25 server for the experimental form of tasks, whose result no card could shape.
   const params: JsonObject = { ...request.params, inputResponses, requestState, task: undefined };

@@ -33,7 +33,12 @@ export async function settle(call: CheckedCall, permit: Permit, delivery: Delive
   }
 }
 
-export async function settleStop(call: CheckedCall, permit: Permit, stop: Stop, free?: Settlement["free"]): Promise<Outcome> {
+export async function settleStop(
+  call: CheckedCall,
+  permit: Permit,
+  stop: Stop,
+  free?: Settlement["free"],
+): Promise<Outcome> {
   await write(call, permit, { ...endingOfStop(call, stop), free });
   return outcomeOfStop(call, stop);
 }

@@ -89,12 +89,17 @@ export function noAnswer(call: Call, code: "timeout" | "cancelled" | "interrupte
     const advice = "It only reads, so it is safe to try again.";
     return new Stop("failed", code === "interrupted" ? "unavailable" : code, `${sentence(cause)} ${advice}`);
   }
-  const advice = "It may or may not have taken effect. Do not repeat it: check with a tool that reads, or tell the user.";
+  const advice =
+    "It may or may not have taken effect. Do not repeat it: check with a tool that reads, or tell the user.";
   return new Stop("unknown", code, `${sentence(cause)} ${advice}`);
 }
 
 export function withheld(code: "too_large" | "invalid_result", cause: string): Stop {
-  return new Stop("completed", code, `The call ran, but its result is withheld. ${sentence(cause)} Do not repeat it as it is.`);
+  return new Stop(
+    "completed",
+    code,
+    `The call ran, but its result is withheld. ${sentence(cause)} Do not repeat it as it is.`,
+  );
 }
 
 /** Anything thrown before the call was sent. */
