@@ -1,0 +1,90 @@
+import type { Expression, ToolFacts } from "../core/card.js";
+import type { ServerSettings, Settings } from "../core/settings.js";
+import type { Tool } from "../core/tool.js";
+import type { User } from "../core/user.js";
+import { holds } from "../policy/expressions.js";
+
+/** One `who`, shared by every tool that has it unless it reads `tool`. */
+interface Condition {
+  readonly index: number;
+  readonly who: Expression;
+  readonly tool?: ToolFacts;
+  /** Whether a user's answer stays the same for as long as the catalog does. */
+  readonly lasting: boolean;
+}
+
+const UNKNOWN = 0;
+const YES = 1;
+const NO = 2;
+
+// A word inside a string matches too, which costs a cached answer and never gives a wrong one.
+const readsTool = (who: Expression): boolean => typeof who !== "string" || /\btool\b/.test(who);
+const isLasting = (who: Expression): boolean => typeof who === "string" && !/\b(now|within)\b/.test(who);
+
+/** Answers `who` for one catalog. A user costs one byte for each distinct condition. */
+export class Audience {
+  private readonly conditions: Condition[] = [];
+  private readonly shared = new Map<Expression, Condition>();
+  private readonly ofTools = new Map<Tool, readonly Condition[]>();
+  private readonly ofServers = new Map<string, Condition>();
+  private readonly answers = new WeakMap<User, Uint8Array>();
+
+  constructor(
+    tools: readonly Tool[],
+    private readonly settings: Settings,
+    private readonly now: () => number,
+  ) {
+    for (const { name, who } of settings.servers) if (who !== undefined) this.ofServers.set(name, this.condition(who));
+    for (const tool of tools) {
+      const { id, name, server, risk, card } = tool;
+      const own = card.who.map((who) => this.condition(who, readsTool(who) ? { id, name, server, risk } : undefined));
+      if (own.length > 0) this.ofTools.set(tool, own);
+    }
+  }
+
+  admitsToTool(user: User, tool: Tool): boolean {
+    return this.ofTools.get(tool)?.every((condition) => this.answer(user, condition)) ?? true;
+  }
+
+  admitsToServer(user: User, server: ServerSettings): boolean {
+    const condition = this.ofServers.get(server.name);
+    return !condition || this.answer(user, condition);
+  }
+
+  /** Every condition's answer for the user now. Users with the same `key` see the same tools, so they can share a list. */
+  verdicts(user: User): { readonly key: string; admits(tool: Tool): boolean } {
+    const marks = Buffer.from(this.conditions.map((condition) => (this.answer(user, condition) ? YES : NO)));
+    return {
+      key: marks.toString("latin1"),
+      admits: (tool) => this.ofTools.get(tool)?.every(({ index }) => marks[index] === YES) ?? true,
+    };
+  }
+
+  private condition(who: Expression, tool?: ToolFacts): Condition {
+    const existing = tool ? undefined : this.shared.get(who);
+    if (existing) return existing;
+    const condition = { index: this.conditions.length, who, tool, lasting: isLasting(who) };
+    this.conditions.push(condition);
+    if (!tool) this.shared.set(who, condition);
+    return condition;
+  }
+
+  private answer(user: User, condition: Condition): boolean {
+    if (!condition.lasting) return this.evaluate(user, condition);
+    let answers = this.answers.get(user);
+    if (!answers) {
+      answers = new Uint8Array(this.conditions.length);
+      this.answers.set(user, answers);
+    }
+    if (answers[condition.index] === UNKNOWN) answers[condition.index] = this.evaluate(user, condition) ? YES : NO;
+    return answers[condition.index] === YES;
+  }
+
+  private evaluate(user: User, { who, tool }: Condition): boolean {
+    try {
+      return holds(who, { user, tool, now: this.now(), folder: this.settings.folder });
+    } catch {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,108 @@
+import { NOTHING_SEEN } from "../core/card.js";
+import type { ServerSettings, Settings } from "../core/settings.js";
+import type { Prompt, Tool } from "../core/tool.js";
+import type { User } from "../core/user.js";
+import { decideRules } from "../policy/decide.js";
+import { Audience } from "./audience.js";
+import type { Knowledge } from "./entries.js";
+import { joinInstructions } from "./instructions.js";
+import { buildPrompts } from "./prompts.js";
+import { Recent } from "./recent.js";
+import { type Shelf, shelfOf } from "./resources.js";
+import { isSealed } from "./tiers.js";
+import { buildTools, type LocalDefinition } from "./tools.js";
+
+/** The cached lists hold about this many tools between them, however many users see different ones. */
+const CACHED_TOOLS = 100_000;
+
+/** What exists, and for whom, at one moment. A change to the config, the lock file or a server makes a new one. */
+export class Catalog {
+  readonly settings: Settings;
+  /** Every tool, whoever may see it. */
+  readonly tools: readonly Tool[];
+  /** The servers that are not off, by name, in the config's order. */
+  readonly servers: ReadonlyMap<string, ServerSettings>;
+  private readonly existing: readonly Tool[];
+  private readonly toolsById: ReadonlyMap<string, Tool>;
+  private readonly toolsByName: ReadonlyMap<string, Tool>;
+  private readonly prompts: ReadonlyMap<string, Prompt>;
+  private readonly audience: Audience;
+  private readonly views: Recent<string, readonly Tool[]>;
+  private shelves: readonly Shelf[] | undefined;
+
+  constructor(
+    readonly knowledge: Knowledge,
+    local: readonly LocalDefinition[],
+    private readonly now: () => number,
+    previous?: Catalog,
+  ) {
+    this.settings = knowledge.settings;
+    this.servers = new Map(this.settings.servers.filter(({ off }) => !off).map((server) => [server.name, server]));
+    this.tools = buildTools(knowledge, local, previous?.toolsById);
+    this.existing = this.tools.filter((tool) => !isSealed(tool, this.servers.get(tool.server)));
+    this.toolsById = new Map(this.existing.map((tool) => [tool.id, tool]));
+    this.toolsByName = new Map(this.existing.filter((tool) => !tool.card.hidden).map((tool) => [tool.name, tool]));
+    this.prompts = new Map(buildPrompts(knowledge).map((prompt) => [prompt.name, prompt]));
+    this.audience = new Audience(this.existing, this.settings, now);
+    this.views = new Recent(Math.max(4, Math.floor(CACHED_TOOLS / (this.tools.length + 100))));
+  }
+
+  toolNamed(user: User, name: string): Tool | undefined {
+    return this.ifAdmitted(user, this.toolsByName.get(name));
+  }
+
+  toolWithId(user: User, id: string): Tool | undefined {
+    return this.ifAdmitted(user, this.toolsById.get(id));
+  }
+
+  /** The user's list. Users who see the same tools get the same array. */
+  toolsFor(user: User): readonly Tool[] {
+    const { key, admits } = this.audience.verdicts(user);
+    const listed = (tool: Tool): boolean => !tool.card.hidden && !tool.quarantined && admits(tool);
+    return this.views.get(key) ?? this.views.set(key, this.existing.filter(listed));
+  }
+
+  promptNamed(user: User, name: string): Prompt | undefined {
+    const prompt = this.prompts.get(name);
+    return prompt && this.reaches(user, prompt.server) ? prompt : undefined;
+  }
+
+  promptsFor(user: User): Prompt[] {
+    return [...this.prompts.values()].filter((prompt) => !prompt.quarantined && this.reaches(user, prompt.server));
+  }
+
+  instructionsFor(user: User): string | undefined {
+    return joinInstructions(this.knowledge, this.serversFor(user));
+  }
+
+  /** Whether the server is on and its `who` admits the user. */
+  reaches(user: User, name: string): boolean {
+    const server = this.servers.get(name);
+    return server !== undefined && this.audience.admitsToServer(user, server);
+  }
+
+  serversFor(user: User): ServerSettings[] {
+    return [...this.servers.values()].filter((server) => this.audience.admitsToServer(user, server));
+  }
+
+  /** The resources of each server that the user may read from. */
+  shelvesFor(user: User): Shelf[] {
+    this.shelves ??= [...this.servers.values()]
+      .filter((server) => server.resources !== false)
+      .map((server) => shelfOf(server, this.knowledge.offers?.get(server.name)));
+    return this.shelves.filter(({ server }) => this.audience.admitsToServer(user, server));
+  }
+
+  /** Whether the user may know of a resource. A read is decided anew, with what the user has seen by then. */
+  showsResource(user: User, name: string, uri: string): boolean {
+    const resources = this.servers.get(name)?.resources;
+    if (!resources || !this.reaches(user, name)) return false;
+    if (resources.rules.length === 0) return true;
+    const scope = { user, uri, seen: NOTHING_SEEN, now: this.now(), folder: this.settings.folder };
+    return decideRules(resources.rules, scope).verdict !== "deny";
+  }
+
+  private ifAdmitted(user: User, tool: Tool | undefined): Tool | undefined {
+    return tool && this.audience.admitsToTool(user, tool) ? tool : undefined;
+  }
+}

@@ -1,0 +1,35 @@
+import { digestOf } from "../core/digest.js";
+import { type Json, stringifyJson } from "../core/json.js";
+import type { Definition } from "../core/tool.js";
+
+export type Mask = <T extends Json>(value: T) => T;
+
+const digests = new WeakMap<Definition, string>();
+const indexes = new WeakMap<readonly Definition[], Map<string, Definition>>();
+
+export function digestOfDefinition(definition: Definition): string {
+  let digest = digests.get(definition);
+  if (digest === undefined) {
+    digest = digestOf(definition);
+    digests.set(definition, digest);
+  }
+  return digest;
+}
+
+/** Whether two definitions differ in nothing but the order of their keys. */
+export function sameDefinition(one: Definition, other: Definition): boolean {
+  // Nearly always the order is the same too, and comparing text is several times quicker than digesting.
+  if (one === other || stringifyJson(one) === stringifyJson(other)) return true;
+  return digestOfDefinition(one) === digestOfDefinition(other);
+}
+
+/** Of two definitions with one name, the first counts. */
+export function byName(definitions: readonly Definition[]): ReadonlyMap<string, Definition> {
+  let index = indexes.get(definitions);
+  if (!index) {
+    index = new Map();
+    for (const definition of definitions) if (!index.has(definition.name)) index.set(definition.name, definition);
+    indexes.set(definitions, index);
+  }
+  return index;
+}

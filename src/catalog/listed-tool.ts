@@ -1,0 +1,40 @@
+import type { Card } from "../core/card.js";
+import { isObject, type Json, type JsonObject, stringifyJson } from "../core/json.js";
+import type { Tool } from "../core/tool.js";
+import { listedInputSchema, listedOutputSchema } from "../policy/listed-schemas.js";
+import { hintsOf } from "./tiers.js";
+
+/** A tool as `tools/list` gives it, not yet masked. `trusted` says whether its source's own hints count. */
+export function listedTool({ name, risk, definition, card }: Tool, trusted: boolean): JsonObject {
+  const { annotations, execution } = definition;
+  return {
+    ...definition,
+    name,
+    description: describe(definition.description, card),
+    inputSchema: listedInputSchema(definition, card),
+    outputSchema: listedOutputSchema(definition, card),
+    annotations: {
+      ...(isObject(annotations) && annotations),
+      ...(!trusted && { openWorldHint: undefined }),
+      ...hintsOf(risk),
+    },
+    execution: isObject(execution) ? withoutTaskSupport(execution) : undefined,
+  };
+}
+
+function describe(stated: Json | undefined, { description, deprecated, examples }: Card): string | undefined {
+  const body = description ?? (typeof stated === "string" ? stated : undefined);
+  if (!deprecated && examples.length === 0) return body;
+  const lines = examples.map((example) => `- ${typeof example === "string" ? example : stringifyJson(example)}`);
+  const paragraphs = [
+    deprecated === true ? "Deprecated." : deprecated && `Deprecated: ${deprecated}`,
+    body,
+    lines.length > 0 && ["Examples:", ...lines].join("\n"),
+  ];
+  return paragraphs.filter(Boolean).join("\n\n");
+}
+
+/** The experimental tasks of 2025-11-25 are not relayed, so no client must be led to ask for one. */
+function withoutTaskSupport({ taskSupport: _, ...rest }: JsonObject): JsonObject | undefined {
+  return Object.keys(rest).length > 0 ? rest : undefined;
+}

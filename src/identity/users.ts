@@ -1,0 +1,26 @@
+import { ConfigError } from "../core/errors.js";
+import { nearest } from "../core/nearest.js";
+import type { Settings } from "../core/settings.js";
+import { LOCAL_USER, type User } from "../core/user.js";
+import { visibleLine } from "../core/visible-text.js";
+
+const indexes = new WeakMap<Settings, ReadonlyMap<string, User>>();
+
+function usersOf(settings: Settings): ReadonlyMap<string, User> {
+  let users = indexes.get(settings);
+  if (!users) {
+    users = new Map([LOCAL_USER, ...settings.users.map(({ user }) => user)].map((user) => [user.id, user]));
+    indexes.set(settings, users);
+  }
+  return users;
+}
+
+/** The user with this id, or `local` for none. Throws `ConfigError` if the config has no such user. */
+export function userNamed(settings: Settings, id: string | undefined): User {
+  const users = usersOf(settings);
+  const user = users.get(id ?? LOCAL_USER.id);
+  if (user) return user;
+  const meant = nearest(id ?? "", users.keys());
+  const fix = meant ? `Did you mean "${meant}"?` : `Add it under "users", or leave the user out to act as "local".`;
+  throw new ConfigError(`${settings.file ?? "The config"} has no user "${visibleLine(id ?? "")}". ${fix}`);
+}
