@@ -29,7 +29,7 @@ describe("numbers", () => {
   );
 
   test("any integer comes back as it was written", () => {
-    const roundTrips = (n) => expect(stringifyJson(parseJson(`[${n}]`))).toBe(`[${n}]`);
+    const roundTrips = (n) => stringifyJson(parseJson(`[${n}]`)) === `[${n}]`;
     fc.assert(fc.property(fc.bigInt({ min: -(10n ** 30n), max: 10n ** 30n }), roundTrips), seeded);
   });
 
