@@ -1,0 +1,56 @@
+import { loadSettings } from "../../config/load.js";
+import { ConfigError } from "../../core/errors.js";
+import type { Gateway } from "../../gateway/gateway.js";
+import { openGateway } from "../../gateway/open.js";
+import { userNamed } from "../../identity/users.js";
+import { parseAddress } from "../address.js";
+import type { UserOptions } from "../open.js";
+import { watchSignals } from "../signals.js";
+import { stderrLog } from "../stderr-log.js";
+
+interface Edge {
+  /** Resolves if the client ends the connection. */
+  readonly closed?: Promise<void>;
+  close(): Promise<void>;
+}
+
+/** After a signal, a client that has stopped reading is waited for no longer than this. */
+const LAST_OUTPUT_MS = 100;
+
+export async function run(options: UserOptions & { readonly http?: string }): Promise<number> {
+  const address = options.http === undefined ? undefined : parseAddress(options.http);
+  if (address && options.user !== undefined) {
+    throw new ConfigError("--user is for stdio. Over HTTP, each caller's bearer token says who it is.");
+  }
+  const settings = loadSettings(options.config);
+  userNamed(settings, options.user);
+
+  const signals = watchSignals();
+  const gateway = await openGateway({ settings, log: stderrLog({ json: options.json }), watch: true, start: "eager" });
+  let edge: Edge | undefined;
+  try {
+    edge = address ? await overHttp(gateway, address) : await overStdio(gateway, options.user);
+    await Promise.race([signals.caught, edge.closed ?? signals.caught]);
+  } finally {
+    // Together, since a host may allow only 500 ms and the servers must not wait for the clients.
+    await Promise.all([edge?.close(), gateway.close()]);
+  }
+  void signals.caught.then(() => setTimeout(() => process.exit(0), LAST_OUTPUT_MS));
+  return 0;
+}
+
+async function overStdio(gateway: Gateway, userId: string | undefined): Promise<Edge> {
+  const { serveStdio } = await import("../../server/stdio.js");
+  if (process.stdin.isTTY) gateway.log.info("Serving MCP on stdio, for a host to start. Ctrl-C ends it.");
+  return serveStdio(gateway, { userId });
+}
+
+async function overHttp(gateway: Gateway, address: ReturnType<typeof parseAddress>): Promise<Edge> {
+  const { listenHttp } = await import("../../server/http.js");
+  const listener = await listenHttp(gateway, address).catch((error: NodeJS.ErrnoException) => {
+    if (error.syscall === undefined) throw error;
+    throw new ConfigError(`Cannot listen (${error.message}). Give --http another address, or port 0 for a free one.`);
+  });
+  gateway.log.info(`Listening on ${listener.url}`, { url: listener.url });
+  return listener;
+}

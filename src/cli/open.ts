@@ -1,0 +1,52 @@
+import { loadSettings } from "../config/load.js";
+import type { Log } from "../core/log.js";
+import type { Settings } from "../core/settings.js";
+import type { Gateway } from "../gateway/gateway.js";
+import { openStore } from "../store/open.js";
+import type { Store } from "../store/store.js";
+import { watchSignals } from "./signals.js";
+import { stderrLog } from "./stderr-log.js";
+
+/** The flags that every command takes. */
+export interface CommonOptions {
+  readonly config: string;
+  readonly json?: boolean;
+}
+
+export interface UserOptions extends CommonOptions {
+  readonly user?: string;
+}
+
+/** Runs `work` on a gateway that starts servers as they are needed, and ends them after it or on a signal. */
+export async function withGateway(
+  options: CommonOptions & { readonly log?: Log },
+  work: (gateway: Gateway) => Promise<number>,
+): Promise<number> {
+  const settings = loadSettings(options.config);
+  const { openGateway } = await import("../gateway/open.js");
+  const signals = watchSignals();
+  try {
+    const gateway = await openGateway({ settings, log: options.log ?? stderrLog({ quiet: true }), start: "on-demand" });
+    try {
+      return await Promise.race([work(gateway), signals.caught]);
+    } finally {
+      await gateway.close();
+    }
+  } finally {
+    signals.release();
+  }
+}
+
+/** Runs `work` on the config's store. No server is started. */
+export async function withStore<T>(
+  options: CommonOptions,
+  work: (store: Store, settings: Settings) => Promise<T>,
+): Promise<T> {
+  const settings = loadSettings(options.config);
+  const store = await openStore(settings.store, { log: stderrLog({ quiet: true }) });
+  try {
+    return await work(store, settings);
+  } finally {
+    await store.close();
+  }
+}

@@ -1,0 +1,86 @@
+import { styleText } from "node:util";
+import { stringifyJson } from "../core/json.js";
+import { visibleLine } from "../core/visible-text.js";
+
+export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
+
+/** A table's cell. Its text may be untrusted. */
+export type Cell = string | { readonly text: string; readonly style?: Style };
+
+/** A longer cell pushes the rest of its own row aside, and leaves the other rows alone. */
+const WIDEST_COLUMN = 48;
+
+const { stdout } = process;
+let failure: NodeJS.ErrnoException | undefined;
+stdout.on("error", (error) => {
+  failure ??= error;
+});
+
+/** Prints a line as it is. Untrusted text must have been through `visibleLine` or `visibleText`. */
+export function print(line = ""): void {
+  if (!failure) stdout.write(`${line}\n`);
+}
+
+/** Prints a value on one line, with its numbers' digits kept and its unseen characters as JSON escapes. */
+export function printJson(value: unknown): void {
+  print(visibleLine(stringifyJson(value)));
+}
+
+/** Colours text on a terminal, and leaves it plain in a pipe or under `NO_COLOR`. */
+export function paint(style: Style | undefined, text: string): string {
+  return style && stdout.isTTY && stdout.hasColors() ? styleText(style, text) : text;
+}
+
+/** Prints rows with their columns lined up. Nothing is cut. */
+export function printTable(rows: readonly (readonly Cell[])[], headings?: readonly string[]): void {
+  const all = headings ? [headings.map((text): Cell => ({ text, style: "bold" })), ...rows] : rows;
+  const shown = all.map((row) =>
+    row.map((cell) =>
+      typeof cell === "string" ? { text: visibleLine(cell) } : { ...cell, text: visibleLine(cell.text) },
+    ),
+  );
+  const widths: number[] = [];
+  for (const row of shown) {
+    for (const [at, { text }] of row.entries())
+      widths[at] = Math.max(widths[at] ?? 0, Math.min(text.length, WIDEST_COLUMN));
+  }
+  for (const row of shown) {
+    const cells = row.map(({ text, style }, at) => {
+      const gap = at === row.length - 1 ? 0 : Math.max((widths[at] ?? 0) - text.length, 0) + 2;
+      return paint(style, text) + " ".repeat(gap);
+    });
+    print(cells.join("").trimEnd());
+  }
+}
+
+/** Prints labelled values, one a line, leaving out those that are absent. */
+export function printFields(fields: readonly (readonly [label: string, value: Cell | undefined])[]): void {
+  printTable(
+    fields.flatMap(([text, value]) => (value === undefined ? [] : [[{ text, style: "dim" } as const, value]])),
+  );
+}
+
+/** `1 tool`, `2 tools`. */
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : plural}`;
+}
+
+/** Waits while the reader is behind, so that long output takes no memory. False once the reader has gone. */
+export async function readerWantsMore(): Promise<boolean> {
+  if (stdout.writableNeedDrain) await flushed();
+  return !failure;
+}
+
+/** Waits until all is written. Gives the error that lost output, if any; a reader that left early is none. */
+export async function finishOutput(): Promise<Error | undefined> {
+  await flushed();
+  return failure?.code === "EPIPE" || failure?.code === "ECONNRESET" ? undefined : failure;
+}
+
+function flushed(): Promise<void> {
+  return new Promise((resolve) => {
+    if (failure || stdout.writableEnded) resolve();
+    // The error event of a failed write comes a tick after the callbacks.
+    else stdout.write("", () => setImmediate(resolve));
+  });
+}

@@ -1,0 +1,138 @@
+/** What the help says of a command. Its code, `commands/NAME.ts`, is loaded only when it runs. */
+export interface Usage {
+  readonly syntax: string;
+  readonly summary: string;
+  /** A flag that ends in `...` may be repeated, and gives a list. */
+  readonly flags?: Readonly<Record<string, string>>;
+  readonly examples: readonly string[];
+  /** `run` takes the flags, then the operands, and gives the exit status. */
+  load(): Promise<{ run(options: never, ...operands: never[]): Promise<number> }>;
+}
+
+const USER = { "--user <id>": "act as this user from the config (default: local)" };
+
+export const COMMANDS: readonly Usage[] = [
+  {
+    syntax: "init",
+    summary: "Import hosts' server lists; write the config and the lock file",
+    flags: { "--from <file>...": "a host's config; may be repeated (default: those that are found)" },
+    examples: ["init", "init --from .mcp.json --from ~/.codex/config.toml"],
+    load: () => import("./commands/init.js"),
+  },
+  {
+    syntax: "check",
+    summary: "Validate the config, reach each server, and say what is wrong or unguarded",
+    flags: { "--wait <duration>": "how long a server may take to start (default: 20s)" },
+    examples: ["check", "check --config staging.yaml --wait 2m"],
+    load: () => import("./commands/check.js"),
+  },
+  {
+    syntax: "serve",
+    summary: "Serve MCP, on stdio or over HTTP",
+    flags: { ...USER, "--http <[host:]port>": "listen here in place of stdio; the host defaults to 127.0.0.1" },
+    examples: ["serve --config /home/ana/toolcard.yaml", "serve --http 8080", "serve --http [::1]:0"],
+    load: () => import("./commands/serve.js"),
+  },
+  {
+    syntax: "tools",
+    summary: "List the tools that a user's model sees",
+    flags: USER,
+    examples: ["tools", "tools --user ana --json"],
+    load: () => import("./commands/tools.js"),
+  },
+  {
+    syntax: "call <name> [json]",
+    summary: "Make one call through the pipeline; - reads the arguments from stdin",
+    flags: { ...USER, "--dry-run": "print the decision and its reasons, and do not run the tool" },
+    examples: [
+      `call get_charge '{"charge_id":"ch_1"}' --user ana`,
+      `call issue_refund '{"charge_id":"ch_1","amount":150}' --user ana --dry-run`,
+      "call files_write_file - < arguments.json",
+    ],
+    load: () => import("./commands/call.js"),
+  },
+  {
+    syntax: "approvals",
+    summary: "List the calls that wait for a yes",
+    flags: { "--user <id>": "only those that this user may approve" },
+    examples: ["approvals", "approvals --user fin --json"],
+    load: () => import("./commands/approvals.js"),
+  },
+  {
+    syntax: "approve <id>",
+    summary: "Say yes to a waiting call",
+    flags: USER,
+    examples: ["approve a_5f0c1d2e3b4a69788796 --user fin"],
+    load: () => import("./commands/approve.js"),
+  },
+  {
+    syntax: "reject <id>",
+    summary: "Say no to a waiting call",
+    flags: { ...USER, "--reason <text>": "what the model is told" },
+    examples: [`reject a_5f0c1d2e3b4a69788796 --user fin --reason "Already refunded"`],
+    load: () => import("./commands/reject.js"),
+  },
+  {
+    syntax: "resolve <call>",
+    summary: "Settle a call whose outcome is unknown",
+    flags: {
+      "--ran": "it took effect, and keeps its once key and its share of each limit",
+      "--not-run": "it took no effect, so its once key and its sums are freed",
+      ...USER,
+    },
+    examples: ["log --status unknown", "resolve c_mjl2x0qk0001a1b2c3d4e5 --not-run"],
+    load: () => import("./commands/resolve.js"),
+  },
+  {
+    syntax: "log [call]",
+    summary: "List recorded calls, oldest first, or tell one call's story",
+    flags: {
+      "--user <id>": "only this user's",
+      "--tool <pattern>": "only these tools: an id, a server, or a pattern with *",
+      "--status <status>": "completed, refused, pending, failed, unknown or running",
+      "--code <code>": "such as denied, limit or timeout",
+      "--since <time>": "a duration back from now, such as 2h, or an ISO date or time",
+      "--until <time>": "as --since",
+      "--limit <n>": "only the newest n",
+      "--all": "add resource reads, prompt gets, config loads and operators' acts",
+      "--verify": "check the record's hash chain, and print its head",
+      "--head <head>": "with --verify: also check that the record still holds this earlier head",
+    },
+    examples: ["log --since 1h --status refused", "log --tool 'billing/*' --limit 20 --json", "log --verify"],
+    load: () => import("./commands/log.js"),
+  },
+  {
+    syntax: "replay",
+    summary: "List the recorded calls that another config would have decided differently",
+    flags: { "--against <file>": "the other config (required)" },
+    examples: ["replay --against stricter.yaml"],
+    load: () => import("./commands/replay.js"),
+  },
+  {
+    syntax: "review",
+    summary: "Show new and changed definitions, or accept them into the lock file",
+    flags: { "--accept [pattern]": "accept all, or those that match", ...USER },
+    examples: ["review", "review --accept 'github/*'"],
+    load: () => import("./commands/review.js"),
+  },
+  {
+    syntax: "disable <pattern>",
+    summary: "Turn tools or whole servers off, in every process, from the next call on",
+    flags: USER,
+    examples: ["disable billing/issue_refund", "disable billing", "disable '*'"],
+    load: () => import("./commands/disable.js"),
+  },
+  {
+    syntax: "enable <pattern>",
+    summary: "Turn disabled tools on again",
+    flags: USER,
+    examples: ["enable billing/issue_refund", "enable '*'"],
+    load: () => import("./commands/enable.js"),
+  },
+  {
+    syntax: "test",
+    summary: "Run the cards' tests, with no server",
+    examples: ["test", "test --config stricter.yaml"],
+    load: () => import("./commands/test.js"),
+  },
+];
