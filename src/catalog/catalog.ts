@@ -41,18 +41,25 @@ export class Catalog {
     this.tools = buildTools(knowledge, local, previous?.toolsById);
     this.existing = this.tools.filter((tool) => !isSealed(tool, this.servers.get(tool.server)));
     this.toolsById = new Map(this.existing.map((tool) => [tool.id, tool]));
-    this.toolsByName = new Map(this.existing.filter((tool) => !tool.card.hidden).map((tool) => [tool.name, tool]));
+    this.toolsByName = new Map(this.tools.map((tool) => [tool.name, tool]));
     this.prompts = new Map(buildPrompts(knowledge).map((prompt) => [prompt.name, prompt]));
     this.audience = new Audience(this.existing, this.settings, now);
     this.views = new Recent(Math.max(4, Math.floor(CACHED_TOOLS / (this.tools.length + 100))));
   }
 
   toolNamed(user: User, name: string): Tool | undefined {
-    return this.ifAdmitted(user, this.toolsByName.get(name));
+    const tool = this.toolsByName.get(name);
+    return tool && !tool.card.hidden ? this.toolWithId(user, tool.id) : undefined;
+  }
+
+  /** Whoever may see it. */
+  anyToolNamed(name: string): Tool | undefined {
+    return this.toolsByName.get(name);
   }
 
   toolWithId(user: User, id: string): Tool | undefined {
-    return this.ifAdmitted(user, this.toolsById.get(id));
+    const tool = this.toolsById.get(id);
+    return tool && this.audience.admitsToTool(user, tool) ? tool : undefined;
   }
 
   /** The user's list. Users who see the same tools get the same array. */
@@ -100,9 +107,5 @@ export class Catalog {
     if (resources.rules.length === 0) return true;
     const scope = { user, uri, seen: NOTHING_SEEN, now: this.now(), folder: this.settings.folder };
     return decideRules(resources.rules, scope).verdict !== "deny";
-  }
-
-  private ifAdmitted(user: User, tool: Tool | undefined): Tool | undefined {
-    return tool && this.audience.admitsToTool(user, tool) ? tool : undefined;
   }
 }

@@ -1,3 +1,4 @@
+import type { Catalog } from "../catalog/catalog.js";
 import type { Log } from "../core/log.js";
 import type { Outcome } from "../core/outcome.js";
 import type { Request } from "../core/request.js";
@@ -7,6 +8,7 @@ import type { User } from "../core/user.js";
 import type { Parts, PipelineEvents } from "../pipeline/parts.js";
 import type { McpSource } from "../sources/mcp/mcp-source.js";
 import type { Store } from "../store/store.js";
+import type { LocalTool } from "./local-tools.js";
 import type { Service } from "./service.js";
 
 export interface GatewayOptions {
@@ -16,6 +18,10 @@ export interface GatewayOptions {
   readonly watch?: boolean;
   /** `eager` starts every server now; `on-demand` starts one when something needs it, as a single command wants. */
   readonly start?: "eager" | "on-demand";
+  /** For those who are about to write the lock file: one that has gone missing counts as empty, not as an error. */
+  readonly accepting?: boolean;
+  /** Tools that no server offers, present from the start. */
+  readonly tools?: readonly LocalTool[];
   readonly now?: () => number;
 }
 
@@ -24,6 +30,8 @@ export interface Gateway extends Service {
   readonly store: Store;
   /** The pipeline's parts under the config in force. */
   readonly parts: Parts;
+  /** What exists now, with the lock file and the offers that it was made from. */
+  readonly catalog: Catalog;
   /** A `tools/call`, with the outcome that `serve` turns into a reply. Never rejects. */
   call(request: Request): Promise<Outcome>;
   /** Every tool known now, whoever may see it: hidden, restricted and quarantined ones too. */
@@ -32,6 +40,10 @@ export interface Gateway extends Service {
   toolsFor(user: User): Promise<readonly Tool[]>;
   /** Starts every server that is not off, and waits up to `waitMs` for each to be up or to have failed. */
   reachServers(waitMs: number): Promise<readonly McpSource[]>;
+  /** Adds a tool while serving, and returns the way to remove it. Throws `ConfigError` if its name is taken. */
+  addTool(tool: LocalTool): () => void;
+  /** Reads the lock file again now, where waiting for the watcher will not do. */
+  reloadLock(): Promise<void>;
   /** Adds listeners, and returns the way to remove them. */
   observe(events: Partial<PipelineEvents>): () => void;
   /** Ends the servers, settles the calls in flight, and closes the store. */

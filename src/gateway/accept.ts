@@ -1,0 +1,53 @@
+import { applyChanges, type Change, changesOf } from "../catalog/changes.js";
+import { digestOfDefinition } from "../catalog/definitions.js";
+import { type Lock, readLock, writeLock } from "../catalog/lock-file.js";
+import { sha256 } from "../core/digest.js";
+import { ActRefused, ConfigError, messageOf } from "../core/errors.js";
+import type { JsonObject } from "../core/json.js";
+import { coversTool } from "../core/pattern.js";
+import type { Actor } from "../core/user.js";
+import type { Gateway } from "./gateway.js";
+import { lockKey } from "./lock-keeper.js";
+
+const TURN_WAIT_MS = 10_000;
+
+/** How the servers that have been reached differ from the lock file. Without one, everything is new. */
+export function pendingChanges({ catalog }: Gateway, lock: Lock | undefined = catalog.knowledge.lock): Change[] {
+  const { settings, offers = new Map(), mask = (value) => value } = catalog.knowledge;
+  return changesOf(settings, lock ?? new Map(), offers, mask);
+}
+
+/**
+ * Accepts the changes that `pattern` covers, or all, into the lock file and onto the record, and returns them. It takes
+ * the servers as the gateway knows them now: call `reachServers` first.
+ */
+export async function acceptDefinitions(gateway: Gateway, pattern: string | undefined, actor: Actor): Promise<Change[]> {
+  const { store, settings } = gateway;
+  const file = settings.lockFile;
+  if (!file) throw new ConfigError("A lock file lies beside the config file, and this config has no file.");
+  const release = await store.hold([`lock-file:${lockKey(file)}`], TURN_WAIT_MS);
+  if (!release) throw new ActRefused(`Another process is writing ${file}. Try again.`);
+  try {
+    const lock = readLock(file) ?? new Map();
+    const accepted = pendingChanges(gateway, lock).filter(({ id }) => coversTool(pattern ?? "*", id));
+    // A mistyped pattern must not create an empty lock file, which would hold back every tool.
+    if (accepted.length === 0 && pattern !== undefined && pattern !== "*") return accepted;
+    const details = { file, pattern, changes: accepted.map(summary) };
+    if (accepted.length > 0) await store.record.note({ kind: "accept", actor, details });
+    try {
+      writeLock(file, applyChanges(settings, lock, accepted));
+    } catch (error) {
+      await store.record.note({ kind: "accept_failed", actor, details: { file, cause: messageOf(error) } });
+      throw error;
+    }
+    await gateway.reloadLock();
+    return accepted;
+  } finally {
+    await release();
+  }
+}
+
+function summary({ id, kind, change, after }: Change): JsonObject {
+  const digest = typeof after === "string" ? sha256(after) : after && digestOfDefinition(after);
+  return { id, kind, change, digest };
+}

@@ -1,0 +1,112 @@
+import type { Catalog } from "../catalog/catalog.js";
+import { IssuedLinks } from "../catalog/issued-links.js";
+import { isPattern } from "../catalog/merge-cards.js";
+import { fitsPrefix } from "../catalog/names.js";
+import { type Location, locate } from "../catalog/resources.js";
+import type { ServerSettings } from "../core/settings.js";
+import type { Prompt, Tool } from "../core/tool.js";
+import type { User } from "../core/user.js";
+import type { Directory, Soon } from "../pipeline/parts.js";
+import type { Pool } from "./servers/pool.js";
+import type { Slot } from "./servers/slot.js";
+
+/** A server whose word could change an answer, and the wait for it. */
+type Wait = readonly [Slot, Promise<void> | undefined];
+
+/** Looks things up in the catalog in force, waiting for just those servers that could change the answer. */
+export class LiveDirectory implements Directory {
+  private readonly links = new IssuedLinks();
+
+  constructor(private readonly state: { readonly catalog: Catalog; readonly pool: Pool }) {}
+
+  toolNamed(user: User, name: string): Soon<Tool | undefined> {
+    return whenSettled(
+      () => this.state.catalog.toolNamed(user, name),
+      (tool) => this.waitsForName(name, tool),
+    );
+  }
+
+  toolWithId(user: User, id: string): Soon<Tool | undefined> {
+    const { pool } = this.state;
+    return whenSettled(
+      () => this.state.catalog.toolWithId(user, id),
+      (tool) => {
+        const slot = tool ? pool.get(tool.server) : pool.all().find(({ settings }) => id.startsWith(`${settings.name}/`));
+        return slot ? [[slot, slot.catchUp()]] : [];
+      },
+    );
+  }
+
+  anyToolNamed(name: string): Tool | undefined {
+    return this.state.catalog.anyToolNamed(name);
+  }
+
+  promptNamed(user: User, name: string): Soon<Prompt | undefined> {
+    return whenSettled(
+      () => this.state.catalog.promptNamed(user, name),
+      (prompt) => this.waitsForName(name, prompt),
+    );
+  }
+
+  async resourceAt(user: User, uri: string): Promise<{ server: ServerSettings; uri: string } | undefined> {
+    const found = await whenSettled(
+      () => locate(this.state.catalog.shelvesFor(user), uri, this.links.issuer(user.id, uri)),
+      (location) => this.waitsForResource(user, location),
+    );
+    return found && { server: found.server, uri };
+  }
+
+  noteLinks(user: User, server: string, uris: readonly string[]): void {
+    this.links.note(user.id, server, uris);
+  }
+
+  private waitsForName(name: string, found: { readonly server: string } | undefined): Wait[] {
+    const { catalog, pool } = this.state;
+    const locked = catalog.knowledge.lock !== undefined;
+    if (!found) {
+      // With a lock file, all that a server could add is `quarantined`, which is not worth a long wait.
+      const possible = pool.all().filter((slot) => this.couldName(slot, name));
+      return possible.map((slot) => [slot, locked ? briefly(slot) : slot.catchUp()]);
+    }
+    const own = pool.get(found.server);
+    if (!own) return [];
+    const waits: Wait[] = [[own, own.catchUp()]];
+    if (locked || !pool.anyStarting()) return waits;
+    // An earlier server would keep the name, so the call must not go to whichever was up first.
+    const earlier = pool.all().slice(0, pool.all().indexOf(own));
+    const rivals = earlier.filter((slot) => slot.isStarting && this.couldName(slot, name));
+    return [...waits, ...rivals.map((slot): Wait => [slot, slot.firstStart()])];
+  }
+
+  private couldName(slot: Slot, name: string): boolean {
+    const { servers, settings } = this.state.catalog;
+    const server = servers.get(slot.settings.name);
+    if (!server) return false;
+    const covers = (key: string): boolean => isPattern(key) || key.startsWith(`${server.name}/`);
+    return (
+      fitsPrefix(name, server) || settings.cards.some((card) => card.name && name.startsWith(card.name) && covers(card.key))
+    );
+  }
+
+  private waitsForResource(user: User, found: Location | undefined): Wait[] {
+    const servers = this.state.catalog.shelvesFor(user).map(({ server }) => server);
+    const slots = servers.flatMap(({ name }) => this.state.pool.get(name) ?? []);
+    if (!found?.named) return slots.map((slot) => [slot, briefly(slot)]);
+    return slots.slice(0, servers.indexOf(found.server)).map((slot) => [slot, slot.firstStart()]);
+  }
+}
+
+/** Waits for a first start within its deadline, or for an announced change, but not for a server that is in trouble. */
+function briefly(slot: Slot): Promise<void> | undefined {
+  if (slot.isStarting) return slot.firstStart();
+  return slot.source?.health().state === "ready" ? slot.catchUp() : undefined;
+}
+
+/** Looks again each time that a server has spoken. Each is waited for once, so one that keeps changing cannot stall it. */
+function whenSettled<T>(look: () => T, waitsFor: (found: T) => Wait[], heard: readonly Slot[] = []): Soon<T> {
+  const found = look();
+  const waits = waitsFor(found).filter(([slot, wait]) => wait && !heard.includes(slot));
+  if (waits.length === 0) return found;
+  const next = Promise.race(waits.map(([slot, wait]) => Promise.resolve(wait).then(() => slot)));
+  return next.then((slot) => whenSettled(look, waitsFor, [...heard, slot]));
+}

@@ -1,0 +1,180 @@
+import { Catalog } from "../catalog/catalog.js";
+import type { Mask } from "../catalog/definitions.js";
+import { Lists } from "../catalog/lists.js";
+import type { Lock } from "../catalog/lock-file.js";
+import { ConfigError } from "../core/errors.js";
+import type { Log } from "../core/log.js";
+import type { Client } from "../core/request.js";
+import type { ServerSettings, Settings } from "../core/settings.js";
+import type { User } from "../core/user.js";
+import { createAuthenticator, needsToken } from "../identity/tokens.js";
+import type { Directory, Parts, PipelineEvents } from "../pipeline/parts.js";
+import { createMask } from "../policy/secrets.js";
+import type { McpSource } from "../sources/mcp/mcp-source.js";
+import { openMcpSource } from "../sources/mcp/open.js";
+import type { Store } from "../store/store.js";
+import { LiveDirectory } from "./directory.js";
+import type { GatewayOptions } from "./gateway.js";
+import { allReturns, type LocalTool, localSource, localTools } from "./local-tools.js";
+import { maskedLog } from "./masked-log.js";
+import { eraMemory } from "./servers/eras.js";
+import { Pool } from "./servers/pool.js";
+
+/** What the state in force needs from the rest of the gateway. */
+export interface Around {
+  readonly store: Store;
+  readonly events: PipelineEvents;
+  clients(): readonly Client[];
+  /** `catalog` may now differ. */
+  changed(): void;
+}
+
+/** What is worked out once for a config. */
+interface Configured {
+  readonly settings: Settings;
+  readonly mask: Mask;
+  readonly lists: Lists;
+  readonly authenticate: (token: string | undefined) => User | undefined;
+}
+
+/** The config, the lock file, the servers and the added tools as they are now, and the catalog that follows from them. */
+export class InForce {
+  readonly log: Log;
+  readonly now: () => number;
+  readonly pool = new Pool((server) => this.openSource(server));
+  readonly directory: Directory = new LiveDirectory(this);
+  configured: Configured;
+  private added: readonly LocalTool[];
+  private assembled: { readonly parts: Parts; readonly local: readonly LocalTool[] } | undefined;
+  private lastCatalog: Catalog | undefined;
+  private isStale = true;
+
+  constructor(
+    private readonly options: GatewayOptions,
+    public lock: Lock | undefined,
+    private readonly around: Around,
+  ) {
+    this.now = options.now ?? Date.now;
+    this.added = options.tools ?? [];
+    this.configured = configure(options.settings);
+    this.log = maskedLog(options.log, (value) => this.configured.mask(value));
+    this.pool.configure(options.settings.servers);
+  }
+
+  get settings(): Settings {
+    return this.configured.settings;
+  }
+
+  get parts(): Parts {
+    return this.assemble().parts;
+  }
+
+  /** Made when it is next needed, so that many servers coming up together cost one. */
+  get catalog(): Catalog {
+    if (this.isStale || !this.lastCatalog) {
+      const { settings, mask } = this.configured;
+      const knowledge = { settings, mask, lock: this.lock, offers: this.pool.offers() };
+      this.lastCatalog = new Catalog(knowledge, this.assemble().local, this.now, this.lastCatalog);
+      this.isStale = false;
+    }
+    return this.lastCatalog;
+  }
+
+  /** Says which servers are off by mistake, and starts the others unless they start on demand. */
+  startServers(): void {
+    for (const { name, off } of this.settings.servers) {
+      if (off?.cause === "unset") this.log.warn(off.message, { server: name });
+    }
+    if (this.options.start !== "on-demand") for (const slot of this.pool.all()) void slot.start();
+  }
+
+  useSettings(settings: Settings): void {
+    this.configured = configure(settings);
+    this.assembled = undefined;
+    this.pool.configure(settings.servers);
+    this.startServers();
+    this.invalidate();
+  }
+
+  useLock(lock: Lock): void {
+    this.lock = lock;
+    this.invalidate();
+  }
+
+  addTool(tool: LocalTool): () => void {
+    const { name } = tool.definition;
+    if (this.assemble().local.some(({ definition }) => definition.name === name)) {
+      throw new ConfigError(`There is already a tool named "${name}". Remove it first, or choose another name.`);
+    }
+    this.useAdded([...this.added, tool]);
+    return () => this.useAdded(this.added.filter((other) => other !== tool));
+  }
+
+  private useAdded(added: readonly LocalTool[]): void {
+    this.added = added;
+    this.assembled = undefined;
+    this.invalidate();
+  }
+
+  private invalidate(): void {
+    this.isStale = true;
+    this.around.changed();
+  }
+
+  private assemble(): { readonly parts: Parts; readonly local: readonly LocalTool[] } {
+    if (this.assembled) return this.assembled;
+    const { settings, mask } = this.configured;
+    const { store, events } = this.around;
+    const local = localTools(settings, this.added, store);
+    const own = localSource(local);
+    const parts: Parts = {
+      settings,
+      store,
+      events,
+      mask,
+      directory: this.directory,
+      sourceOf: (server) => (server === "" ? own : this.pool.get(server)),
+      tracksFlow: allReturns(settings, local).some((returns) => returns.untrusted || returns.private),
+      log: this.log,
+      now: this.now,
+    };
+    this.assembled = { parts, local };
+    return this.assembled;
+  }
+
+  private openSource(server: ServerSettings): McpSource {
+    const settings = (): Settings => this.settings;
+    return openMcpSource(server, {
+      log: this.log,
+      get bounds() {
+        return settings().bounds;
+      },
+      get manyUsers() {
+        return needsToken(settings());
+      },
+      ...eraMemory(server, this.around.store, this.now),
+      offerChanged: () => this.invalidate(),
+      clients: () =>
+        this.around
+          .clients()
+          .filter((client) => this.catalog.reaches(client.user, server.name))
+          .map((client) => maskedClient(client, this.configured.mask)),
+    });
+  }
+}
+
+function configure(settings: Settings): Configured {
+  const mask = createMask(settings.secrets);
+  return { settings, mask, lists: new Lists(mask), authenticate: createAuthenticator(settings) };
+}
+
+/** What a server sends outside any call passes no pipeline, so it is masked here. */
+function maskedClient(client: Client, mask: Mask): Client {
+  const { ask } = client;
+  return {
+    user: client.user,
+    capabilities: client.capabilities,
+    notify: (method, params) => client.notify(method, params && mask(params)),
+    ask: ask && ((request, withdrawn) => ask.call(client, mask(request), withdrawn)),
+  };
+}

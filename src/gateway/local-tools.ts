@@ -1,0 +1,35 @@
+import type { LocalDefinition } from "../catalog/tools.js";
+import type { Returns } from "../core/card.js";
+import type { Settings } from "../core/settings.js";
+import { pageSource, READ_RESULT } from "../pipeline/read-result.js";
+import type { Source } from "../sources/source.js";
+import type { Store } from "../store/store.js";
+
+/** A tool that no MCP server offers, with what runs it. */
+export interface LocalTool extends LocalDefinition {
+  readonly source: Source;
+}
+
+/** Every local tool under one config: the gateway's own, and those that were `added` through the library. */
+export function localTools(settings: Settings, added: readonly LocalTool[], store: Store): LocalTool[] {
+  const cuts = allReturns(settings, added).some((returns) => returns.maxChars !== undefined);
+  const builtIn: LocalTool[] = cuts ? [{ definition: READ_RESULT, builtIn: "read", source: pageSource(store) }] : [];
+  return [...builtIn, ...added];
+}
+
+/** The source of the server `""`: it hands each call to its tool's own. */
+export function localSource(tools: readonly LocalTool[]): Source {
+  const sources = new Map(tools.map(({ definition, source }) => [definition.name, source]));
+  return {
+    send: (permit, outgoing) =>
+      sources.get(outgoing.definition?.name ?? "")?.send(permit, outgoing) ??
+      Promise.resolve({ kind: "unsent", code: "unavailable", message: "The tool has been removed." }),
+  };
+}
+
+/** What every card and every server's `resources` say of results. */
+export function allReturns(settings: Settings, added: readonly LocalTool[]): Partial<Returns>[] {
+  const cards = [...settings.cards, ...added.map((tool) => tool.card)].map((card) => card?.returns);
+  const resources = settings.servers.map((server) => (server.resources ? server.resources.returns : undefined));
+  return [...cards, ...resources].filter((returns) => returns !== undefined);
+}

@@ -1,0 +1,10 @@
+import type { Mask } from "../catalog/definitions.js";
+import type { Log } from "../core/log.js";
+
+export function maskedLog(log: Log, mask: Mask): Log {
+  const at =
+    (level: keyof Log): Log["info"] =>
+    (message, fields) =>
+      log[level](mask(message), fields && mask(fields));
+  return { info: at("info"), warn: at("warn"), error: at("error") };
+}

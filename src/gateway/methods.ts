@@ -1,0 +1,44 @@
+import type { ListKind } from "../catalog/lists.js";
+import { RPC } from "../core/errors.js";
+import type { JsonObject } from "../core/json.js";
+import type { Reply, Request } from "../core/request.js";
+import { callTool } from "../pipeline/call.js";
+import { getPrompt, readResource } from "../pipeline/fetch.js";
+import { replyOf } from "../pipeline/outcomes.js";
+import { complete } from "./completion.js";
+import type { FirstLists } from "./first-lists.js";
+import type { InForce } from "./in-force.js";
+
+export type Method = (request: Request) => Promise<Reply>;
+
+/** Always all of them: a client learns these once, and a server that brings prompts or resources may join later. */
+export const CAPABILITIES: JsonObject = {
+  tools: { listChanged: true },
+  prompts: { listChanged: true },
+  resources: { listChanged: true, subscribe: true },
+  completions: {},
+  logging: {},
+};
+
+/** Every MCP method that the gateway answers, whatever the era or the transport. */
+export function methodsOf(state: InForce, firstLists: FirstLists): ReadonlyMap<string, Method> {
+  const list =
+    (kind: ListKind): Method =>
+    async ({ params: { cursor }, user }) => {
+      if (cursor !== undefined && cursor !== null && cursor !== "") {
+        return { error: { code: RPC.invalidParams, message: `Every list is one page. Ask without "cursor".` } };
+      }
+      await firstLists.waitFor(kind);
+      return { result: state.configured.lists.page(kind, state.catalog, user) };
+    };
+  return new Map<string, Method>([
+    ["tools/list", list("tools")],
+    ["prompts/list", list("prompts")],
+    ["resources/list", list("resources")],
+    ["resources/templates/list", list("resourceTemplates")],
+    ["tools/call", (request) => callTool(request, state.parts).then(replyOf)],
+    ["resources/read", (request) => readResource(request, state.parts).then(replyOf)],
+    ["prompts/get", (request) => getPrompt(request, state.parts).then(replyOf)],
+    ["completion/complete", (request) => complete(request, state)],
+  ]);
+}

@@ -1,0 +1,220 @@
+import type { Catalog } from "../catalog/catalog.js";
+import type { Lock } from "../catalog/lock-file.js";
+import { messageOf, RPC } from "../core/errors.js";
+import type { JsonObject } from "../core/json.js";
+import type { Log } from "../core/log.js";
+import type { Outcome } from "../core/outcome.js";
+import type { Client, Reply, Request } from "../core/request.js";
+import type { Settings } from "../core/settings.js";
+import type { Tool } from "../core/tool.js";
+import type { User } from "../core/user.js";
+import { needsToken } from "../identity/tokens.js";
+import { userNamed } from "../identity/users.js";
+import { callTool } from "../pipeline/call.js";
+import type { Parts, PipelineEvents } from "../pipeline/parts.js";
+import { createMask } from "../policy/secrets.js";
+import type { McpSource } from "../sources/mcp/mcp-source.js";
+import { openStore } from "../store/open.js";
+import type { Approval, Store } from "../store/store.js";
+import { checkSettings } from "./check-settings.js";
+import { AttachedClients } from "./clients/attached.js";
+import { FirstLists } from "./first-lists.js";
+import type { Gateway, GatewayOptions } from "./gateway.js";
+import { InFlight } from "./in-flight.js";
+import { InForce } from "./in-force.js";
+import type { LocalTool } from "./local-tools.js";
+import { loadLock } from "./lock-keeper.js";
+import { maskedLog } from "./masked-log.js";
+import { CAPABILITIES, type Method, methodsOf } from "./methods.js";
+import { Observers } from "./observers.js";
+import { recordConfig } from "./record-config.js";
+import { Reloader } from "./reload.js";
+import type { Attachment } from "./service.js";
+import { approvalEvent } from "./webhook/approval-event.js";
+import { Webhook } from "./webhook/webhook.js";
+import { within } from "./within.js";
+
+// A host may allow 500 ms for all of closing. A single command has no host, and its announcement matters more.
+const SETTLE_MS = 50;
+const WEBHOOK_FLUSH_MS = { eager: 300, "on-demand": 3000 };
+
+/** Throws `ConfigError` or `StoreError`, before any server has been started. */
+export async function openGateway(options: GatewayOptions): Promise<Gateway> {
+  const { settings, now } = options;
+  const store = await openStore(settings.store, { now, log: maskedLog(options.log, createMask(settings.secrets)) });
+  try {
+    const lock = await loadLock(settings.lockFile, store, options.accepting);
+    checkSettings(settings, lock);
+    return new OpenGateway(options, store, lock);
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}
+
+class OpenGateway implements Gateway {
+  readonly log: Log;
+  private readonly observers = new Observers();
+  private readonly inFlight = new InFlight();
+  private readonly state: InForce;
+  private readonly firstLists: FirstLists;
+  private readonly clients: AttachedClients;
+  private readonly methods: ReadonlyMap<string, Method>;
+  private readonly reloader: Reloader;
+  private readonly webhook: Webhook;
+  private configRecorded: Promise<void> = Promise.resolve();
+  private closed: Promise<void> | undefined;
+
+  constructor(
+    private readonly options: GatewayOptions,
+    readonly store: Store,
+    lock: Lock | undefined,
+  ) {
+    const onDemand = options.start === "on-demand";
+    this.state = new InForce(options, lock, {
+      store,
+      events: this.observers,
+      clients: () => this.clients.all(),
+      changed: () => this.clients.tellSoon(),
+    });
+    this.log = this.state.log;
+    this.firstLists = new FirstLists(this.state, onDemand, () => this.clients.tell());
+    this.clients = new AttachedClients(this.state, this.firstLists);
+    this.methods = methodsOf(this.state, this.firstLists);
+    this.reloader = new Reloader(this.state, () => this.recordConfig());
+    this.webhook = new Webhook(this.log);
+    this.observers.add({ approvalAsked: (approval) => this.announce(approval) });
+
+    this.recordConfig();
+    this.state.startServers();
+    if (!onDemand) void this.firstLists.begin();
+    if (options.watch) this.reloader.watch();
+  }
+
+  get settings(): Settings {
+    return this.state.settings;
+  }
+
+  get parts(): Parts {
+    return this.state.parts;
+  }
+
+  get catalog(): Catalog {
+    return this.state.catalog;
+  }
+
+  get needsToken(): boolean {
+    return needsToken(this.settings);
+  }
+
+  authenticate(token: string | undefined): User | undefined {
+    return this.state.configured.authenticate(token);
+  }
+
+  userNamed(id: string | undefined): User {
+    return userNamed(this.settings, id);
+  }
+
+  async describe(user: User): Promise<{ capabilities: JsonObject; instructions?: string }> {
+    await this.firstLists.waitFor("tools");
+    const instructions = this.catalog.instructionsFor(user);
+    return { capabilities: CAPABILITIES, instructions: instructions && this.state.configured.mask(instructions) };
+  }
+
+  async serve(request: Request): Promise<Reply> {
+    const method = this.methods.get(request.method);
+    if (!method) return { error: { code: RPC.methodNotFound, message: "Method not found" } };
+    this.inFlight.begin(request);
+    try {
+      return await method(request);
+    } catch (error) {
+      this.log.error(`${request.method} failed: ${messageOf(error)}`);
+      return { error: { code: RPC.internalError, message: "The gateway met a fault. Its log has the cause." } };
+    } finally {
+      this.inFlight.end(request);
+    }
+  }
+
+  async call(request: Request): Promise<Outcome> {
+    this.inFlight.begin(request);
+    try {
+      return await callTool(request, this.parts);
+    } finally {
+      this.inFlight.end(request);
+    }
+  }
+
+  listedSchema(user: User, name: string): JsonObject | undefined {
+    const { catalog } = this;
+    const tool = catalog.toolNamed(user, name);
+    return tool && !tool.quarantined ? this.state.configured.lists.inputSchema(tool, catalog) : undefined;
+  }
+
+  attach(client: Client): Attachment {
+    return this.clients.attach(client);
+  }
+
+  async unready(): Promise<string | undefined> {
+    if (this.closed) return "The gateway is stopping.";
+    try {
+      await this.store.ping();
+    } catch (error) {
+      return this.state.configured.mask(messageOf(error));
+    }
+    return undefined;
+  }
+
+  allTools(): readonly Tool[] {
+    return this.catalog.tools;
+  }
+
+  async toolsFor(user: User): Promise<readonly Tool[]> {
+    await this.firstLists.waitFor("tools");
+    return this.catalog.toolsFor(user);
+  }
+
+  async reachServers(waitMs: number): Promise<readonly McpSource[]> {
+    const slots = this.state.pool.all();
+    await within(waitMs, Promise.all(slots.map((slot) => slot.catchUp())));
+    return slots.flatMap((slot) => slot.source ?? []);
+  }
+
+  addTool(tool: LocalTool): () => void {
+    return this.state.addTool(tool);
+  }
+
+  reloadLock(): Promise<void> {
+    return this.reloader.reloadLock();
+  }
+
+  observe(events: Partial<PipelineEvents>): () => void {
+    return this.observers.add(events);
+  }
+
+  close(): Promise<void> {
+    this.closed ??= this.shutDown();
+    return this.closed;
+  }
+
+  private async shutDown(): Promise<void> {
+    this.reloader.close();
+    const flushed = this.webhook.close(WEBHOOK_FLUSH_MS[this.options.start ?? "eager"]);
+    // Servers end first, so that their calls are settled as interrupted. What is left waits for something else.
+    await this.state.pool.close();
+    await within(SETTLE_MS, this.inFlight.drained());
+    this.inFlight.cancelAll("The gateway is stopping.");
+    await within(SETTLE_MS, Promise.all([this.inFlight.drained(), this.configRecorded]));
+    await Promise.all([flushed, this.store.close()]);
+  }
+
+  private recordConfig(): void {
+    this.configRecorded = recordConfig(this.parts, () => this.closed !== undefined);
+  }
+
+  private announce(approval: Approval): void {
+    const { settings } = this;
+    if (!settings.webhook) return;
+    const event = this.state.configured.mask(approvalEvent(approval, settings));
+    this.webhook.announce(settings.webhook, `approval ${approval.id}`, event);
+  }
+}
