@@ -21,7 +21,11 @@ export function pendingChanges({ catalog }: Gateway, lock: Lock | undefined = ca
  * Accepts the changes that `pattern` covers, or all, into the lock file and onto the record, and returns them. It takes
  * the servers as the gateway knows them now: call `reachServers` first.
  */
-export async function acceptDefinitions(gateway: Gateway, pattern: string | undefined, actor: Actor): Promise<Change[]> {
+export async function acceptDefinitions(
+  gateway: Gateway,
+  pattern: string | undefined,
+  actor: Actor,
+): Promise<Change[]> {
   const { store, settings } = gateway;
   const file = settings.lockFile;
   if (!file) throw new ConfigError("A lock file lies beside the config file, and this config has no file.");

@@ -16,8 +16,12 @@ export function guardProblems(settings: Settings, lock: Lock | undefined): Findi
   const { cards, servers } = settings;
   const findings = cards.filter((card) => !isPattern(card.key)).flatMap((card) => exactProblems(card, settings));
   const guarded: (readonly [string, Path])[] = [
-    ...cards.filter(({ key, risk }) => risk === "guarded" && isPattern(key)).map(({ key }) => [key, ["tools", key, "risk"]] as const),
-    ...servers.filter(({ risk }) => risk === "guarded").map(({ name }) => [`${name}/*`, ["servers", name, "risk"]] as const),
+    ...cards
+      .filter(({ key, risk }) => risk === "guarded" && isPattern(key))
+      .map(({ key }) => [key, ["tools", key, "risk"]] as const),
+    ...servers
+      .filter(({ risk }) => risk === "guarded")
+      .map(({ name }) => [`${name}/*`, ["servers", name, "risk"]] as const),
   ];
   if (guarded.length === 0) return findings;
   const faulty = [...toolsFromLock(settings, lock).values()].filter((tool) => tool.fault);
@@ -41,8 +45,13 @@ function exactProblems({ key, once }: WrittenCard, settings: Settings): Finding[
 /** Whether some id matches both. Two patterns do unless their beginnings or their ends disagree. */
 function overlap(key: string, pattern: string): boolean {
   if (!isPattern(key)) return matchesPattern(pattern, key);
-  const ends = (text: string): [string, string] => [text.slice(0, text.indexOf("*")), text.slice(text.lastIndexOf("*") + 1)];
+  const ends = (text: string): [string, string] => [
+    text.slice(0, text.indexOf("*")),
+    text.slice(text.lastIndexOf("*") + 1),
+  ];
   const [start, end] = ends(key);
   const [otherStart, otherEnd] = ends(pattern);
-  return (start.startsWith(otherStart) || otherStart.startsWith(start)) && (end.endsWith(otherEnd) || otherEnd.endsWith(end));
+  return (
+    (start.startsWith(otherStart) || otherStart.startsWith(start)) && (end.endsWith(otherEnd) || otherEnd.endsWith(end))
+  );
 }

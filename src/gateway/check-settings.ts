@@ -7,9 +7,6 @@ import { problemWithInput } from "../policy/schema-check.js";
 import { expressionsIn } from "../policy/templates.js";
 import { type Finding, guardProblems, type Path } from "./check-guards.js";
 
-
-
-
 /** Throws `ConfigError`, with every place and cause, if a card could not be enforced as it is written. */
 export function checkSettings(settings: Settings, lock?: Lock): void {
   const findings = [

@@ -31,7 +31,9 @@ export class LiveDirectory implements Directory {
     return whenSettled(
       () => this.state.catalog.toolWithId(user, id),
       (tool) => {
-        const slot = tool ? pool.get(tool.server) : pool.all().find(({ settings }) => id.startsWith(`${settings.name}/`));
+        const slot = tool
+          ? pool.get(tool.server)
+          : pool.all().find(({ settings }) => id.startsWith(`${settings.name}/`));
         return slot ? [[slot, slot.catchUp()]] : [];
       },
     );
@@ -84,7 +86,8 @@ export class LiveDirectory implements Directory {
     if (!server) return false;
     const covers = (key: string): boolean => isPattern(key) || key.startsWith(`${server.name}/`);
     return (
-      fitsPrefix(name, server) || settings.cards.some((card) => card.name && name.startsWith(card.name) && covers(card.key))
+      fitsPrefix(name, server) ||
+      settings.cards.some((card) => card.name && name.startsWith(card.name) && covers(card.key))
     );
   }
 

@@ -60,7 +60,9 @@ export class Reloader {
     const { store } = state.settings;
     checkSettings(saved, state.lock);
     if (needsToken(state.settings) && !needsToken(saved)) {
-      throw new ConfigError(`${saved.file} has no users any more, so anyone could call. To mean that, restart Toolcard.`);
+      throw new ConfigError(
+        `${saved.file} has no users any more, so anyone could call. To mean that, restart Toolcard.`,
+      );
     }
     if (!isDeepStrictEqual(saved.store, store)) {
       state.log.warn(`${saved.locate(["store"])}: a changed store needs a restart. Until then the old one is used.`);
