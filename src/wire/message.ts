@@ -1,0 +1,132 @@
+import { messageOf, RPC, type RpcError } from "../core/errors.js";
+import { ExactNumber, isObject, type Json, type JsonObject, parseJson, stringifyJson } from "../core/json.js";
+import { memberText, nestsDeeperThan } from "../core/json-scan.js";
+import { Payload } from "../core/payload.js";
+import type { Reply } from "../core/request.js";
+import type { Bounds } from "../core/settings.js";
+import { type Envelope, envelopeOf } from "./envelope.js";
+
+export type Id = string | number | ExactNumber;
+
+export interface RpcRequest {
+  readonly kind: "request";
+  readonly id: Id;
+  readonly method: string;
+  readonly params: JsonObject;
+}
+
+export interface RpcNotification {
+  readonly kind: "notification";
+  readonly method: string;
+  readonly params: JsonObject;
+}
+
+export interface RpcResponse {
+  readonly kind: "response";
+  /** Absent in an error about a request whose id the peer could not read. */
+  readonly id: Id | undefined;
+  readonly reply: Reply;
+}
+
+/** Text that is no usable message, with the error that answers it and what could be told of its envelope. */
+export interface Invalid extends Envelope {
+  readonly kind: "invalid";
+  readonly cause: "syntax" | "shape" | "nesting" | "size";
+  readonly error: RpcError;
+}
+
+export type Message = RpcRequest | RpcNotification | RpcResponse | Invalid;
+
+export interface Batch {
+  readonly kind: "batch";
+  readonly messages: readonly Message[];
+}
+
+/** Never throws. A result keeps its own text, on one line. */
+export function parseMessage(text: string, bounds: Pick<Bounds, "nesting">): Message | Batch {
+  if (nestsDeeperThan(text, bounds.nesting)) {
+    const message = `The message nests deeper than ${bounds.nesting} levels (bounds.nesting).`;
+    return { kind: "invalid", cause: "nesting", error: { code: RPC.invalidRequest, message }, ...envelopeOf(text) };
+  }
+  let value: Json;
+  try {
+    value = parseJson(text);
+  } catch (error) {
+    const message = `The message is not JSON: ${messageOf(error)}`;
+    return { kind: "invalid", cause: "syntax", error: { code: RPC.parseError, message }, isResponse: false };
+  }
+  if (!Array.isArray(value)) return classify(value, text);
+  if (value.length === 0) return misshapen({}, "A batch must hold at least one message.");
+  return { kind: "batch", messages: value.map((member) => classify(member)) };
+}
+
+/** Stands for a message that was skipped for its size. */
+export function oversized(envelope: Envelope, messageBytes: number): Invalid {
+  const message = `The message is over the limit of ${messageBytes} bytes (bounds.messageBytes).`;
+  return { kind: "invalid", cause: "size", error: { code: RPC.invalidRequest, message }, ...envelope };
+}
+
+export function isId(value: unknown): value is Id {
+  return typeof value === "string" || typeof value === "number" || value instanceof ExactNumber;
+}
+
+/** An id as JSON text. It also serves as a key under which `7` and `"7"` differ. */
+export function idText(id: Id): string {
+  return typeof id === "string" ? JSON.stringify(id) : id.toString();
+}
+
+export function writeRequest(id: Id, method: string, params?: JsonObject): string {
+  return stringifyJson({ jsonrpc: "2.0", id, method, params });
+}
+
+export function writeNotification(method: string, params?: JsonObject): string {
+  return stringifyJson({ jsonrpc: "2.0", method, params });
+}
+
+/** With no id, as for a message that could not be read, JSON-RPC's `null` is written. */
+export function writeResponse(id: Id | undefined, { result, error }: Reply): string {
+  const outcome = result ? `"result":${result.text}` : `"error":${stringifyJson(error)}`;
+  return `{"jsonrpc":"2.0","id":${id === undefined ? "null" : idText(id)},${outcome}}`;
+}
+
+function classify(value: Json, text?: string): Message {
+  if (!isObject(value)) return misshapen({}, "A JSON-RPC message is an object.");
+  if (value.jsonrpc !== "2.0") return misshapen(value, `"jsonrpc" must be "2.0".`);
+  const { id, method } = value;
+  if (method === undefined) return responseOf(value, text);
+  if (typeof method !== "string") return misshapen(value, `"method" must be a string.`);
+  const params = value.params ?? {};
+  if (!isObject(params)) {
+    return misshapen(value, `"params" must be an object.`, Array.isArray(params) ? RPC.invalidParams : undefined);
+  }
+  if (id === undefined) return { kind: "notification", method, params };
+  return isId(id) ? { kind: "request", id, method, params } : misshapen(value, `"id" must be a string or a number.`);
+}
+
+function responseOf(value: JsonObject, text: string | undefined): Message {
+  const { result, error } = value;
+  const id = isId(value.id) ? value.id : undefined;
+  // Some libraries write the member that they do not use as null.
+  if (error !== undefined && error !== null) {
+    return isObject(error) && typeof error.code === "number" && typeof error.message === "string"
+      ? { kind: "response", id, reply: { error: error as RpcError } }
+      : misshapen(value, `"error" must be an object with a numeric "code" and a "message".`);
+  }
+  if (result === undefined) return misshapen(value, `A message needs a "method", a "result" or an "error".`);
+  if (!isObject(result)) return misshapen(value, `"result" must be an object.`);
+  if (id === undefined) return misshapen(value, `A result needs the "id" of its request.`);
+  const source = text && memberText(text, "result");
+  const payload = source ? Payload.fromText(onOneLine(source), result) : Payload.of(result);
+  return { kind: "response", id, reply: { result: payload } };
+}
+
+/** In valid JSON a raw line break can only be white space. */
+function onOneLine(json: string): string {
+  return json.includes("\n") || json.includes("\r") ? json.replace(/[\r\n]\s*/g, "") : json;
+}
+
+function misshapen(value: JsonObject, message: string, code: number = RPC.invalidRequest): Invalid {
+  const isResponse = value.method === undefined && (value.result !== undefined || value.error !== undefined);
+  const id = isId(value.id) ? value.id : undefined;
+  return { kind: "invalid", cause: "shape", error: { code, message }, id, isResponse };
+}

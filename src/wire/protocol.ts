@@ -1,0 +1,26 @@
+export const MODERN_VERSION = "2026-07-28";
+
+/** The versions that open with `initialize`, newest first. */
+export const LEGACY_VERSIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"] as const;
+
+export function isLegacyVersion(version: unknown): version is (typeof LEGACY_VERSIONS)[number] {
+  return (LEGACY_VERSIONS as readonly unknown[]).includes(version);
+}
+
+/** The protocol's own keys in `_meta`. */
+export const META = {
+  protocolVersion: "io.modelcontextprotocol/protocolVersion",
+  clientInfo: "io.modelcontextprotocol/clientInfo",
+  clientCapabilities: "io.modelcontextprotocol/clientCapabilities",
+  logLevel: "io.modelcontextprotocol/logLevel",
+  serverInfo: "io.modelcontextprotocol/serverInfo",
+  subscriptionId: "io.modelcontextprotocol/subscriptionId",
+} as const;
+
+/** Least severe first. */
+export const LOG_LEVELS = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"] as const;
+
+/** A level's place in `LOG_LEVELS`, or -1 for anything else. */
+export function severityOf(level: unknown): number {
+  return (LOG_LEVELS as readonly unknown[]).indexOf(level);
+}
