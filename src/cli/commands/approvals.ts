@@ -1,0 +1,28 @@
+import { userNamed } from "../../identity/users.js";
+import { mayAnswer } from "../../pipeline/answer-approval.js";
+import { printApproval } from "../approval-view.js";
+import { type UserOptions, withStore } from "../open.js";
+import { print, printJson } from "../output.js";
+import { commandLine, isoTime } from "../wording.js";
+
+export function run(options: UserOptions): Promise<number> {
+  return withStore(options, async (store, settings) => {
+    const approver = options.user === undefined ? undefined : userNamed(settings, options.user);
+    const waiting = (await store.approvals.waiting()).filter(
+      (approval) => !approver || mayAnswer(approval, approver, "cli", { settings, now: Date.now }),
+    );
+    if (options.json) {
+      for (const { id, user, tool, args, show = null, expires } of waiting) {
+        printJson({ id, user: user.id, tool: tool.id, args, show, expires: isoTime(expires) });
+      }
+      return 0;
+    }
+    for (const approval of waiting) {
+      printApproval(approval);
+      print();
+    }
+    const how = `Answer with: ${commandLine(options, "approve ID [--user APPROVER]")} (or reject)`;
+    print(waiting.length === 0 ? "Nothing waits for a yes." : how);
+    return 0;
+  });
+}

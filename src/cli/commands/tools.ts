@@ -1,0 +1,30 @@
+import { ActRefused } from "../../core/errors.js";
+import { isObject, type Json } from "../../core/json.js";
+import { type UserOptions, withGateway } from "../open.js";
+import { print, printJson, printTable } from "../output.js";
+import { requestOf } from "../request.js";
+import { shortened } from "../wording.js";
+
+export function run(options: UserOptions): Promise<number> {
+  return withGateway(options, async (gateway) => {
+    const user = gateway.userNamed(options.user);
+    const { result, error } = await gateway.serve(requestOf("tools/list", {}, user));
+    if (error) throw new ActRefused(error.message);
+    const listed = (result.value.tools as Json[]).filter(isObject);
+    if (options.json) printJson({ tools: listed });
+    else if (listed.length === 0) print(`No tool is listed for this user. "toolcard check" may say why.`);
+    else {
+      const known = new Map(gateway.allTools().map((tool) => [tool.name, tool]));
+      const rows = listed.map(({ name, description }) => {
+        const tool = known.get(String(name));
+        return [String(name), tool?.risk ?? "", gateway.parts.mask(tool?.id ?? ""), firstLine(description)];
+      });
+      printTable(rows, ["NAME", "RISK", "ID", "DESCRIPTION"]);
+    }
+    return 0;
+  });
+}
+
+function firstLine(description: Json | undefined): string {
+  return typeof description === "string" ? shortened(description.trim().split(/\r?\n/, 1)[0] ?? "", 80) : "";
+}

@@ -1,0 +1,70 @@
+import { ActRefused } from "../../core/errors.js";
+import type { Actor, User } from "../../core/user.js";
+import type { RecordedCall } from "../../store/record.js";
+import type { Approval, Store } from "../../store/store.js";
+import { paint, print, printFields, printJson, printTable } from "../output.js";
+import { isoTime, printValue, reasonFields, verdictCell } from "../wording.js";
+import { type Entry, entryJson, entryRow, outcomeCell } from "./entries.js";
+
+/** All that the store knows of one call. */
+export async function printStory(store: Store, id: string, json: boolean): Promise<void> {
+  const call = await store.record.find(id);
+  if (!call) throw new ActRefused(`There is no call ${JSON.stringify(id)} on the record.`);
+  const approval = call.approval === undefined ? undefined : await store.approvals.find(call.approval);
+  const children: Entry[] = [];
+  for await (const child of store.record.read({ parent: id })) children.push(child);
+
+  if (json) {
+    const { roles, tenant } = call.user;
+    const calls = children.map((child) => entryJson(child, false));
+    printJson({ ...call, ...entryJson(call, true), roles, tenant, answeredBy: approval?.answeredBy, calls });
+    return;
+  }
+  printFacts(call, approval);
+  printValue("arguments", call.args);
+  printValue("lookups", call.lookup);
+  printValue("result", call.result);
+  if (children.length === 0) return;
+  print(paint("dim", "calls that it made"));
+  printTable(children.map((child) => ["", ...entryRow(child)]));
+}
+
+function printFacts(call: RecordedCall, approval: Approval | undefined): void {
+  const { settledBy, seen } = call;
+  printFields([
+    ["call", { text: call.id, style: "bold" }],
+    ["time", isoTime(call.time)],
+    ["user", describeUser(call.user)],
+    ["route", call.parent ? `${call.route} of ${call.parent}` : call.route],
+    [call.kind, call.risk ? `${call.tool} (${call.risk})` : call.tool],
+    ["decision", call.verdict && verdictCell(call.verdict)],
+    ...reasonFields("reason", call.reasons),
+    ...reasonFields("observed", call.observed),
+    ["seen", [seen?.untrusted && "untrusted", seen?.private && "private"].filter(Boolean).join(", ") || undefined],
+    ["approval", approval ? describeApproval(approval) : call.approval],
+    ["repeats", call.repeats],
+    ["outcome", outcomeCell(call)],
+    ["rule", call.rule],
+    ["message", call.message],
+    ["settled by", settledBy === "late_answer" ? "a late answer" : settledBy && describeActor(settledBy)],
+    ["freed", call.freed ? "its once key and its sums" : undefined],
+    ["took", call.ms === undefined ? undefined : `${call.ms} ms`],
+    ["bound", call.bound?.join(", ")],
+    ["omitted", call.omitted?.join(", ")],
+    ["config", call.config],
+    ["definition", call.definition],
+    ["result digest", call.resultDigest],
+  ]);
+}
+
+function describeUser({ id, roles, tenant }: User): string {
+  return `${id}${tenant === undefined ? "" : ` of ${tenant}`}${roles.length === 0 ? "" : ` (${roles.join(", ")})`}`;
+}
+
+function describeActor({ id, via }: Actor): string {
+  return `${id} via ${via}`;
+}
+
+function describeApproval({ id, state, answeredBy, note }: Approval): string {
+  return `${id}, ${state}${answeredBy ? `, answered by ${describeActor(answeredBy)}` : ""}${note ? `: ${note}` : ""}`;
+}
