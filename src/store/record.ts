@@ -107,6 +107,11 @@ export interface RecordBook {
   find(call: string): Promise<RecordedCall | undefined>;
   note(act: Act): Promise<void>;
   verify(earlierHead?: string): Promise<Verification>;
+  /**
+   * Removes calls and acts from before that time, and says how many entries went. Calls that are open, unknown or hold
+   * a `once` key stay, and the rest still verifies. Throws `ActRefused` if the record does not verify.
+   */
+  trim(before: number, actor: Actor): Promise<number>;
 }
 
 export function isCall(entry: RecordedCall | RecordedAct): entry is RecordedCall {

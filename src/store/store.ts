@@ -14,6 +14,8 @@ export interface Store {
   readonly switches: Switches;
   readonly flow: Flow;
   readonly documents: Documents;
+  /** Each pool of a limit that has something in its window now, fullest first. */
+  usage(): Promise<PoolUsage[]>;
   /** Names this opening of the store, for work that must end when its process dies. */
   readonly writer: string;
   isAlive(writer: string): Promise<boolean>;
@@ -75,6 +77,7 @@ export type Admitted =
   | { readonly kind: "disabled" }
   /** The key is taken, with the same arguments or with others. */
   | { readonly kind: "claimed"; readonly claimant: Claimant }
+  /** Also, with the limit id `waiting_approvals`, when too many of the user's calls already wait for a yes. */
   | ({ readonly kind: "limit" } & Shortfall)
   /** The same approval comes back until someone answers or it expires. */
   | { readonly kind: "pending"; readonly approval: Approval; readonly isNew: boolean }
@@ -91,6 +94,19 @@ export interface Shortfall {
   readonly left: number;
   /** When enough will have left the window for this charge to fit. Absent if it never can. */
   readonly retryAt?: number;
+}
+
+export interface PoolUsage {
+  /** The limit's id and terms, as they were when it was last charged. */
+  readonly limit: string;
+  readonly measure: "calls" | "sum";
+  readonly max: number;
+  readonly perMs: number;
+  readonly effect: "deny" | "ask";
+  readonly observe: boolean;
+  /** The value of the limit's `by`, as canonical JSON. */
+  readonly bucket: string;
+  readonly used: number;
 }
 
 export interface Settlement extends Ending {

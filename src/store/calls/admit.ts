@@ -1,0 +1,118 @@
+import type { Reason } from "../../core/decision.js";
+import { approvalsLock } from "../approvals.js";
+import type { Batch, Operation, View } from "../batch.js";
+import type { Stakes } from "../chain/entries.js";
+import { one, sql, type Work } from "../engine/database.js";
+import { flowLock, touchFlow } from "../flow.js";
+import { type Pool, poolLock, poolOf } from "../limits/pool.js";
+import { type Weighing, weigh } from "../limits/weigh.js";
+import type { Share } from "../limits/windows.js";
+import type { Opening } from "../record.js";
+import type { Admission, Admitted, Previewed } from "../store.js";
+import { isSwitchedOff } from "../switches.js";
+import { type Consent, findConsent, useYes, withoutYes } from "./consent.js";
+import { claimKey, findClaimant, keyLock } from "./keys.js";
+import { Ticket } from "./ticket.js";
+
+const UNKNOWN_TWIN = sql("select call from unknown_calls where digest = ? limit 1");
+
+type Refusal = Extract<Admitted, { kind: "disabled" | "claimed" | "limit" }>;
+
+interface Assessment {
+  readonly kind: "assessed";
+  readonly weighing: Weighing;
+  readonly reasons: readonly Reason[];
+  /** Present if there is a reason to ask. */
+  readonly consent?: Consent;
+}
+
+export class Admit implements Operation<Admitted> {
+  readonly pools: readonly Pool[];
+  readonly durable: boolean;
+  /** Set once the opening is written, whether or not it is then committed. */
+  ticket: Ticket | undefined;
+  private readonly mayAsk: boolean;
+
+  constructor(
+    private readonly admission: Admission,
+    private readonly running: Map<string, number>,
+  ) {
+    const { asks, charges, once, unknownRepeat } = admission;
+    this.pools = charges.map(poolOf);
+    this.mayAsk = asks.length > 0 || unknownRepeat !== undefined || charges.some(({ limit }) => limit.effect === "ask");
+    this.durable = this.mayAsk || once !== undefined || charges.some(({ limit }) => limit.sum !== undefined);
+  }
+
+  locks(): string[] {
+    const { opening, once, flow } = this.admission;
+    const locks = this.pools.map(({ id }) => poolLock(id));
+    if (once) locks.push(keyLock(once.key));
+    if (this.mayAsk) locks.push(approvalsLock(opening.user.id));
+    if (flow) locks.push(flowLock(opening.user.id));
+    return locks;
+  }
+
+  *run(batch: Batch): Work<Admitted> {
+    const { opening } = this.admission;
+    const assessment = yield* assess(this.admission, batch);
+    if (assessment.kind !== "assessed") return assessment;
+    const { consent, reasons } = assessment;
+    if (consent && !consent.yes) return yield* withoutYes(batch, opening.id, consent, reasons);
+    this.ticket = take(batch, this.admission, assessment);
+    this.running.set(opening.id, batch.tip.first);
+    return { kind: "admitted", permit: this.ticket.asPermit() };
+  }
+}
+
+export function* preview(admission: Admission, view: View): Work<Previewed> {
+  const assessment = yield* assess(admission, view);
+  if (assessment.kind !== "assessed") return assessment;
+  const { consent, reasons } = assessment;
+  return consent && !consent.yes ? { kind: "ask", reasons } : { kind: "allow", approver: consent?.yes?.approver };
+}
+
+/** All the reading, and no writing, so that a refusal or an error leaves nothing to undo. */
+function* assess(admission: Admission, view: View): Work<Refusal | Assessment> {
+  const { opening, once, unknownRepeat } = admission;
+  if (isSwitchedOff(view.switches, opening)) return { kind: "disabled" };
+  const claimant = once && (yield* findClaimant(once.key, view.now));
+  if (claimant) return { kind: "claimed", claimant };
+  const weighing = yield* weigh(admission.charges, view.windows);
+  if (weighing.shortfall) return { kind: "limit", ...weighing.shortfall };
+  const reasons = [...admission.asks, ...weighing.asks];
+  const twin = unknownRepeat !== undefined && (yield* one<{ call: string }>(UNKNOWN_TWIN, unknownRepeat));
+  if (twin) {
+    const message = `The same call (${twin.call}) was sent before and its outcome is unknown, so it may have run.`;
+    reasons.push({ source: "unknown_repeat", rule: "unknown_repeat", message });
+  }
+  const consent = reasons.length > 0 ? yield* findConsent(admission.draft(reasons), reasons, view.now) : undefined;
+  return { kind: "assessed", weighing, reasons, consent };
+}
+
+function take(batch: Batch, admission: Admission, assessment: Assessment): Ticket {
+  const { opening, once, unknownRepeat, flow } = admission;
+  const { weighing, consent } = assessment;
+  const { approval, approver, spent } = consent?.yes ?? {};
+  const sums: Share[] = [];
+  const counts: Share[] = [];
+  for (const { window, amount } of weighing.dues)
+    (window.pool.limit.sum === undefined ? counts : sums).push({ pool: window.pool.id, time: window.time, amount });
+  const hasStakes = once || spent || sums.length > 0 || unknownRepeat !== undefined;
+  const stakes: Stakes | undefined = hasStakes ? { key: once?.key, sums, spent, unknownRepeat } : undefined;
+
+  batch.tip.append(opening.id, "open", { opening: asDecided(admission, assessment), approval, approver, stakes });
+  for (const { window, amount } of weighing.dues) batch.windows.take(window, amount);
+  if (once) claimKey(batch, opening.id, once);
+  if (consent) useYes(batch, consent);
+  if (flow) touchFlow(batch, opening.user.id, flow);
+  return new Ticket(opening.id, opening.user.id, approver, stakes, counts);
+}
+
+/** The opening with what the store has added to the decision. */
+function asDecided({ opening, asks }: Admission, { reasons, weighing }: Assessment): Opening {
+  let decided = opening;
+  if (reasons.length > asks.length) decided = { ...decided, verdict: "ask", reasons };
+  if (weighing.observed.length > 0)
+    decided = { ...decided, observed: [...(opening.observed ?? []), ...weighing.observed] };
+  return decided;
+}

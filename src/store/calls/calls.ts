@@ -1,0 +1,145 @@
+import { StoreError } from "../../core/errors.js";
+import type { Permit } from "../../core/permit.js";
+import type { Actor } from "../../core/user.js";
+import type { Arrears } from "../arrears.js";
+import { startView } from "../batch.js";
+import { readStory } from "../chain/story.js";
+import type { Committer } from "../committer.js";
+import { flowLock, touchFlow } from "../flow.js";
+import type { Ending, Opening } from "../record.js";
+import type { Admission, Admitted, Calls, Claimant, FlowTouch, Previewed, Settlement } from "../store.js";
+import type { Reaper } from "../writers/reaper.js";
+import { Admit, preview } from "./admit.js";
+import { end, interrupt, onStory, resolvable, resolving, settling } from "./end.js";
+import { findClaimant } from "./keys.js";
+import { resuming, suspending } from "./rounds.js";
+import { Ticket } from "./ticket.js";
+
+const NEVER_SENT: Settlement = { status: "refused", code: "store_unavailable", ms: 0, free: "all" };
+
+/** Submits each step of a call, and cleans up after one whose commit failed or was never confirmed. */
+export class StoredCalls implements Calls {
+  constructor(
+    private readonly committer: Committer,
+    private readonly reaper: Reaper,
+    private readonly arrears: Arrears,
+  ) {}
+
+  async admit(admission: Admission): Promise<Admitted> {
+    if (admission.unknownRepeat !== undefined) await this.reaper.reap();
+    const { running } = this.committer;
+    const operation = new Admit(admission, running);
+    let admitted: Admitted;
+    try {
+      admitted = await this.committer.submit(operation);
+    } catch (error) {
+      if (operation.ticket) this.withdraw(operation.ticket);
+      throw error;
+    }
+    // It was admitted in a transaction that was rolled back, and not in the next.
+    if (operation.ticket && admitted.kind !== "admitted") running.delete(operation.ticket.call);
+    if (admitted.kind !== "claimed" || admitted.claimant.status !== "running" || !admission.once) return admitted;
+    return { kind: "claimed", claimant: (await this.claimant(admission.once.key)) ?? admitted.claimant };
+  }
+
+  async preview(admission: Admission): Promise<Previewed> {
+    await this.reaper.reap();
+    const { database, now } = this.committer;
+    return database.read(function* () {
+      return yield* preview(admission, yield* startView(now()));
+    });
+  }
+
+  conclude(opening: Opening, ending: Ending, extra?: { approval?: string; flow?: FlowTouch }): Promise<void> {
+    const { approval, flow } = extra ?? {};
+    return this.committer.submit({
+      locks: () => (flow ? [flowLock(opening.user.id)] : []),
+      run(batch) {
+        batch.tip.append(opening.id, "call", { opening, ending, approval });
+        if (flow) touchFlow(batch, opening.user.id, flow);
+      },
+    });
+  }
+
+  async settle(permit: Permit, settlement: Settlement): Promise<void> {
+    const ticket = Ticket.of(permit);
+    try {
+      await this.committer.submit(settling(ticket, settlement));
+      this.committer.running.delete(ticket.call);
+    } catch (error) {
+      if (error instanceof StoreError) this.arrears.owe(() => this.settleAgain(ticket, settlement));
+      else this.abandon(ticket);
+      throw error;
+    }
+  }
+
+  async suspend(permit: Permit, round: number, expires: number): Promise<void> {
+    const ticket = Ticket.of(permit);
+    try {
+      await this.committer.submit(suspending(ticket, round, expires));
+      this.committer.running.delete(ticket.call);
+    } catch (error) {
+      this.abandon(ticket);
+      throw error;
+    }
+  }
+
+  async resume(call: string, round: number): Promise<Permit | "disabled" | undefined> {
+    const story = await this.committer.database.read(() => readStory(call));
+    if (!story?.suspended) return undefined;
+    const ticket = Ticket.fromStory(story);
+    let wasTaken = false;
+    const operation = resuming(ticket, round, (from) => {
+      wasTaken = true;
+      this.committer.running.set(call, from);
+    });
+    try {
+      const answer = await this.committer.submit(operation);
+      return answer === "taken" ? ticket.asPermit() : answer;
+    } catch (error) {
+      if (wasTaken) this.abandon(ticket);
+      throw error;
+    }
+  }
+
+  async claimant(key: string): Promise<Claimant | undefined> {
+    const { database, now } = this.committer;
+    const claimant = await database.read(() => findClaimant(key, now()));
+    if (claimant?.status !== "running") return claimant;
+    await this.reaper.reap();
+    return database.read(() => findClaimant(key, now()));
+  }
+
+  async resolve(call: string, ran: boolean, actor: Actor): Promise<void> {
+    await this.reaper.reap();
+    const story = resolvable(call, await this.committer.database.read(() => readStory(call)), ran);
+    await this.committer.submit(resolving(Ticket.fromStory(story), ran, actor));
+  }
+
+  private async settleAgain(ticket: Ticket, settlement: Settlement): Promise<void> {
+    await this.committer.submit(settling(ticket, settlement));
+    this.committer.running.delete(ticket.call);
+  }
+
+  /** Nobody got the permit, so if the admission was committed after all, it is undone. */
+  private withdraw(ticket: Ticket): void {
+    const operation = onStory(ticket, (batch, story) => {
+      if (story?.call.admitted && !story.call.freed) end(batch, story, ticket, NEVER_SENT);
+    });
+    this.arrears.owe(async () => {
+      await this.committer.submit(operation);
+      this.committer.running.delete(ticket.call);
+    });
+  }
+
+  /** Ends a call that may be on the record as running here, although nothing here will settle it. */
+  private abandon(ticket: Ticket): void {
+    const operation = onStory(ticket, (batch, story) => {
+      if (story?.runner === batch.tip.chain) interrupt(batch, story, ticket);
+    });
+    this.arrears.owe(async () => {
+      await this.committer.submit(operation);
+      this.committer.running.delete(ticket.call);
+    });
+  }
+}

@@ -1,0 +1,91 @@
+import { ActRefused } from "../../core/errors.js";
+import type { Actor } from "../../core/user.js";
+import { SET_STATE } from "../approvals.js";
+import type { Batch, Operation } from "../batch.js";
+import { accepts, readStory, type Story } from "../chain/story.js";
+import { quoted, sql, type Work } from "../engine/database.js";
+import type { Ending } from "../record.js";
+import type { Settlement } from "../store.js";
+import { settleKey } from "./keys.js";
+import type { Ticket } from "./ticket.js";
+
+const MARK_UNKNOWN = sql("insert into unknown_calls values (?, ?) on conflict do nothing");
+const MARK_KNOWN = sql("delete from unknown_calls where digest = ? and call = ?");
+export const UNSUSPEND = sql("delete from suspensions where call = ?");
+
+/** An operation on a call as the record has it at that moment. */
+export function onStory<T>(ticket: Ticket, act: (batch: Batch, story: Story | undefined) => T): Operation<T> {
+  return {
+    locks: () => ticket.locks(),
+    wakes: true,
+    *run(batch): Work<T> {
+      return act(batch, yield* readStory(ticket.call));
+    },
+  };
+}
+
+export function settling(ticket: Ticket, settlement: Settlement): Operation<void> {
+  const isPlain = ticket.untouched && !ticket.stakes && !settlement.free;
+  ticket.untouched = false;
+  if (isPlain)
+    return { locks: noLocks, run: (batch) => void batch.tip.append(ticket.call, "end", endingOf(settlement)) };
+  return onStory(ticket, (batch, story) => {
+    if (story && accepts(story, settlement.status)) end(batch, story, ticket, settlement);
+    else batch.tip.append(ticket.call, "noted", endingOf(settlement));
+  });
+}
+
+/** Ends a call that nobody will settle. It may have run, so it keeps all that it took. */
+export function interrupt(batch: Batch, story: Story, ticket: Ticket): void {
+  const { kind, risk, time } = story.call;
+  const status = kind !== "tool" || risk === "read" ? "failed" : "unknown";
+  const ms = Math.max(0, Math.min(batch.now, story.suspended?.expires ?? Infinity) - time);
+  end(batch, story, ticket, { status, code: "interrupted", ms });
+}
+
+export function resolving(ticket: Ticket, ran: boolean, actor: Actor): Operation<void> {
+  const operation = onStory(ticket, (batch, found) => {
+    const story = resolvable(ticket.call, found, ran);
+    const { id, tool, code, ms = 0 } = story.call;
+    end(
+      batch,
+      story,
+      ticket,
+      ran ? { status: "completed", ms } : { status: "failed", code, ms, free: "effects" },
+      actor,
+    );
+    batch.tip.note({ kind: "resolve", actor, details: { call: id, tool, ran } });
+  });
+  return { ...operation, durable: true };
+}
+
+export function resolvable(id: string, story: Story | undefined, ran: boolean): Story {
+  if (!story) throw new ActRefused(`There is no call ${quoted(id)} in the record. \`toolcard log\` lists the calls.`);
+  const { status, admitted, freed } = story.call;
+  if (admitted && (status === "unknown" || (status === "failed" && !ran && !freed))) return story;
+  if (freed) throw new ActRefused(`Call ${id} is already settled as not run, and what it took was given back.`);
+  if (!admitted) throw new ActRefused(`Call ${id} was never sent, so there is nothing to resolve.`);
+  throw new ActRefused(`Call ${id} is ${status}. Only an unknown call can be resolved, or a failed one as not run.`);
+}
+
+export function end(batch: Batch, story: Story, ticket: Ticket, settlement: Settlement, by?: Actor): void {
+  const { call, counts } = ticket;
+  const { key, sums = [], spent, unknownRepeat } = ticket.stakes ?? {};
+  const { status, free } = settlement;
+  batch.tip.append(call, "end", { ...endingOf(settlement), freed: free && true, by });
+  if (story.suspended) batch.write(UNSUSPEND, call);
+  if (key !== undefined) settleKey(batch, call, key, settlement);
+  if (unknownRepeat !== undefined) batch.write(status === "unknown" ? MARK_UNKNOWN : MARK_KNOWN, unknownRepeat, call);
+  if (free) for (const share of sums) batch.windows.giveBack(share);
+  if (free !== "all" || !counts) return;
+  for (const share of counts) batch.windows.giveBack(share);
+  if (spent !== undefined) batch.write(SET_STATE, "granted", spent);
+}
+
+function endingOf({ status, code, rule, message, ms, resultDigest, result }: Ending): Ending {
+  return { status, code, rule, message, ms, resultDigest, result };
+}
+
+function noLocks(): string[] {
+  return [];
+}

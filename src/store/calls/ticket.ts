@@ -1,0 +1,44 @@
+import type { Permit } from "../../core/permit.js";
+import { approvalsLock } from "../approvals.js";
+import type { Stakes } from "../chain/entries.js";
+import type { Story } from "../chain/story.js";
+import { poolLock } from "../limits/pool.js";
+import type { Share } from "../limits/windows.js";
+import { keyLock } from "./keys.js";
+
+/** What a `Permit` is inside the store. */
+export class Ticket {
+  /** Until the first attempt to end or suspend it, a call is known to be running without a look at the record. */
+  untouched = true;
+
+  constructor(
+    readonly call: string,
+    private readonly user: string,
+    readonly approver: string | undefined,
+    readonly stakes: Stakes | undefined,
+    /** Its shares of limits on `calls`. Absent once it may have been sent, after which they and its approval stay used. */
+    readonly counts?: readonly Share[],
+  ) {}
+
+  static of(permit: Permit): Ticket {
+    if (permit instanceof Ticket) return permit;
+    throw new TypeError("Only a permit from `admit` or `resume` can be used.");
+  }
+
+  static fromStory({ call, stakes }: Story): Ticket {
+    return new Ticket(call.id, call.user.id, call.approver, stakes);
+  }
+
+  asPermit(): Permit {
+    return this as unknown as Permit;
+  }
+
+  /** Those that it takes to end the call and give back what it took. */
+  locks(): string[] {
+    const { key, sums = [], spent } = this.stakes ?? {};
+    const locks = [`call ${this.call}`, ...[...sums, ...(this.counts ?? [])].map(({ pool }) => poolLock(pool))];
+    if (key !== undefined) locks.push(keyLock(key));
+    if (spent !== undefined) locks.push(approvalsLock(this.user));
+    return locks;
+  }
+}

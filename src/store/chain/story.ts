@@ -1,0 +1,61 @@
+import { all, sql, type Work } from "../engine/database.js";
+import type { RecordedCall } from "../record.js";
+import { type Bodies, bodyOf, type Entry, type Stakes } from "./entries.js";
+
+const ENTRIES_OF = sql("select * from entries where id = ? order by seq");
+
+/** Where a call stands. It is worked out from the chained entries alone, so there is no second copy to falsify. */
+export interface Story {
+  readonly call: RecordedCall;
+  readonly stakes?: Stakes;
+  /** The chain of the writer that runs it, while one does. */
+  readonly runner?: number;
+  readonly suspended?: Bodies["suspend"];
+}
+
+export function* readStory(id: string): Work<Story | undefined> {
+  return storyOf(yield* all<Entry>(ENTRIES_OF, id));
+}
+
+export function storyOf(entries: readonly Entry[]): Story | undefined {
+  let story: Story | undefined;
+  for (const entry of entries) story = after(story, entry);
+  return story;
+}
+
+export function isOpen(story: Story): boolean {
+  return story.runner !== undefined || story.suspended !== undefined;
+}
+
+/** Whether an ending with this status would change the call: it is open, or unknown and now known. */
+export function accepts(story: Story, status: RecordedCall["status"]): boolean {
+  return isOpen(story) || (story.call.status === "unknown" && status !== "unknown");
+}
+
+function after(story: Story | undefined, entry: Entry): Story | undefined {
+  if (entry.type === "open") {
+    const { opening, approval, approver, stakes } = bodyOf<"open">(entry);
+    const call = { ...opening, approval, approver, status: "running", admitted: true, freed: false } as const;
+    return { call, stakes, runner: entry.chain };
+  }
+  if (entry.type === "call" && !story?.call.admitted) {
+    const { opening, ending, approval } = bodyOf<"call">(entry);
+    return { call: { ...opening, ...ending, approval, admitted: false, freed: false } };
+  }
+  if (!story) return undefined;
+  const { call, stakes } = story;
+  if (entry.type === "suspend")
+    return {
+      call: { ...call, status: "pending", code: "input_required" },
+      stakes,
+      suspended: bodyOf<"suspend">(entry),
+    };
+  if (entry.type === "resume")
+    return { call: { ...call, status: "running", code: undefined }, stakes, runner: entry.chain };
+  if (entry.type !== "end") return story;
+  const { freed = false, by, ...ending } = bodyOf<"end">(entry);
+  // A plain call's ending is written without a look at the record, where another writer may have ended it first.
+  if (!by && !accepts(story, ending.status)) return story;
+  const settledBy = by ?? (isOpen(story) ? undefined : "late_answer");
+  return { call: { ...call, code: undefined, message: undefined, ...ending, freed, settledBy }, stakes };
+}

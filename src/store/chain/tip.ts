@@ -1,0 +1,71 @@
+import { newCallId } from "../../core/ids.js";
+import { stringifyJson } from "../../core/json.js";
+import { one, type Query, sql, type Work, type Write } from "../engine/database.js";
+import type { Act } from "../record.js";
+import { type Bodies, hashAfter } from "./entries.js";
+
+const tipWith = (next: string): string => `
+  select ${next} as next, chain, seq, hash, (select count(*) from writers where writer = ?) as registered
+  from chain_count left join chains on writer = ?`;
+/** PostgreSQL's sequence hands each transaction a block of numbers, so that replicas do not queue for them. */
+const TIP = sql(tipWith("(select coalesce(max(seq), 0) + 1 from entries)"), tipWith("nextval('entry_numbers')"));
+const COUNT_CHAIN = sql("update chain_count set chains = chains + 1 returning chains");
+const START_CHAIN = sql("insert into chains values (?, ?, 0, '', null)");
+const APPEND = sql("insert into entries values (?, ?, ?, ?, ?, ?)");
+const MOVE_TIP = sql("update chains set seq = ?, hash = ?, open_from = ? where chain = ?");
+
+export interface TipRow {
+  readonly next: number;
+  readonly chain: number | null;
+  readonly seq: number | null;
+  readonly hash: string | null;
+  readonly registered: number;
+}
+
+export function tipQuery(writer: string): Query {
+  return { statement: TIP, values: [writer, writer] };
+}
+
+/** The end of this writer's chain. Each transaction reads it anew, since the fate of the last one may be unknown. */
+export class Tip {
+  /** No entry of this transaction has a lower number. */
+  readonly first: number;
+  next: number;
+  chain: number | null;
+  private hash: string;
+
+  constructor(
+    row: TipRow,
+    private readonly now: number,
+    private readonly write: Write,
+  ) {
+    this.first = Math.max(row.next, (row.seq ?? 0) + 1);
+    this.next = this.first;
+    this.chain = row.chain;
+    this.hash = row.hash ?? "";
+  }
+
+  /** Chains are numbered without holes, so that a removed one is missed. */
+  *startChain(writer: string): Work<void> {
+    this.chain = (yield* one<{ chains: number }>(COUNT_CHAIN))?.chains ?? null;
+    this.write(START_CHAIN, this.chain, writer);
+  }
+
+  append<Type extends keyof Bodies>(id: string, type: Type, content: Bodies[Type]): void {
+    if (this.chain === null) throw new Error("An operation that is marked as unrecorded wrote to the record.");
+    const entry = { seq: this.next, chain: this.chain, id, type, body: stringifyJson(content) };
+    const hash = hashAfter(this.hash, entry);
+    this.write(APPEND, entry.seq, entry.chain, id, type, entry.body, hash);
+    this.hash = hash;
+    this.next++;
+  }
+
+  note({ kind, actor, details }: Act): void {
+    this.append(`e${newCallId().slice(1)}`, "act", { time: this.now, kind, actor, details });
+  }
+
+  /** `openFrom` tells whoever finds this writer dead where to look for its open calls. */
+  save(openFrom: number | undefined): void {
+    if (this.next > this.first) this.write(MOVE_TIP, this.next - 1, this.hash, openFrom ?? null, this.chain);
+  }
+}

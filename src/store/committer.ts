@@ -1,0 +1,103 @@
+import { StoreError } from "../core/errors.js";
+import { type Operation, startBatch } from "./batch.js";
+import { type Database, type TransactionPlan, Unreachable, type Work, type Write } from "./engine/database.js";
+import { writerLock } from "./writers/lease.js";
+
+/** Bounds how long a transaction keeps the event loop and other processes waiting, and how many locks it takes. */
+const LARGEST_BATCH = 256;
+
+interface Job {
+  readonly operation: Operation<unknown>;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+  failed: boolean;
+  result: unknown;
+}
+
+/** Commits in groups: what is submitted in one turn of the event loop shares a transaction, and hears after its commit. */
+export class Committer {
+  /** The calls that this writer runs, oldest first, each with an entry number at or before its opening. */
+  readonly running = new Map<string, number>();
+  private readonly queue: Job[] = [];
+  private busy = false;
+  private closed = false;
+
+  constructor(
+    readonly database: Database,
+    readonly writer: string,
+    readonly now: () => number,
+  ) {}
+
+  submit<T = void>(operation: Operation<T>): Promise<T> {
+    if (this.closed) return Promise.reject(new StoreError("The store is closed."));
+    return new Promise<T>((resolve, reject) => {
+      this.queue.push({ operation, resolve, reject, failed: false, result: undefined });
+      if (!this.busy) setImmediate(this.drain);
+      this.busy = true;
+    });
+  }
+
+  /** Submits the last operation, which comes after all others. */
+  closeWith(operation: Operation<void>): Promise<void> {
+    const done = this.submit(operation);
+    this.closed = true;
+    return done;
+  }
+
+  private readonly drain = async (): Promise<void> => {
+    await this.commit(this.queue.splice(0, LARGEST_BATCH));
+    this.busy = this.queue.length > 0;
+    if (this.busy) setImmediate(this.drain);
+  };
+
+  private async commit(jobs: readonly Job[]): Promise<void> {
+    const operations = jobs.map((job) => job.operation);
+    const plan: TransactionPlan = {
+      locks: () => [writerLock(this.writer), ...operations.flatMap((operation) => operation.locks())],
+      durable: operations.some((operation) => operation.durable),
+      wakes: operations.some((operation) => operation.wakes),
+    };
+    try {
+      await this.database.transact(plan, (write) => this.run(jobs, operations, write));
+    } catch (error) {
+      return this.recover(jobs, error);
+    }
+    for (const job of jobs) {
+      if (job.failed) job.reject(job.result);
+      else job.resolve(job.result);
+    }
+  }
+
+  private async recover(jobs: readonly Job[], error: unknown): Promise<void> {
+    if (error instanceof Unreachable) for (const job of [...jobs, ...this.queue.splice(0)]) job.reject(error);
+    else if (jobs.length === 1) jobs[0]?.reject(error);
+    else {
+      // It was rolled back, perhaps for one operation's fault. Halving finds that one with no savepoint for each.
+      const half = jobs.length >> 1;
+      await this.commit(jobs.slice(0, half));
+      await this.commit(jobs.slice(half));
+    }
+  }
+
+  private *run(jobs: readonly Job[], operations: readonly Operation<unknown>[], write: Write): Work<void> {
+    let writes = 0;
+    const batch = yield* startBatch(operations, this.writer, this.now(), (statement, ...values) => {
+      writes++;
+      write(statement, ...values);
+    });
+    for (const job of jobs) {
+      const writesBefore = writes;
+      try {
+        const work = job.operation.run(batch);
+        job.result = work && (yield* work);
+        job.failed = false;
+      } catch (error) {
+        if (writes > writesBefore) throw error;
+        job.result = error;
+        job.failed = true;
+      }
+    }
+    batch.windows.saveAll();
+    batch.tip.save(this.running.values().next().value);
+  }
+}

@@ -1,0 +1,76 @@
+import { parseJson, stringifyJson } from "../core/json.js";
+import type { Batch } from "./batch.js";
+import type { Committer } from "./committer.js";
+import { all, one, quoted, sql, type Work } from "./engine/database.js";
+import type { Document, Documents } from "./store.js";
+
+const LIVE = "(expires is null or expires > ?)";
+const GET = sql(`select * from documents where kind = ? and key = ? and ${LIVE}`);
+const VERSION = sql(`select version from documents where kind = ? and key = ? and ${LIVE}`);
+const LIST = sql(`select * from documents where kind = ? and ${LIVE} order by key`);
+const LIST_OWNED = sql(`select * from documents where kind = ? and owner = ? and ${LIVE} order by key`);
+const PUT = sql(`
+  insert into documents values (?, ?, ?, 1, ?, ?) on conflict (kind, key) do update
+  set owner = excluded.owner, version = documents.version + 1, expires = excluded.expires, value = excluded.value`);
+const DELETE = sql("delete from documents where kind = ? and key = ?");
+
+type Row = { kind: string; key: string; owner: string | null; version: number; expires: number | null; value: string };
+
+export function documentLock(kind: string, key: string): string {
+  return `document ${quoted(kind)} ${quoted(key)}`;
+}
+
+export function* getDocument(kind: string, key: string, now: number): Work<Document | undefined> {
+  const row = yield* one<Row>(GET, quoted(kind), quoted(key), now);
+  return row && documentOf(row);
+}
+
+export function putDocument(batch: Batch, { kind, key, owner, expires, value }: Omit<Document, "version">): void {
+  const ownedBy = owner === undefined ? null : quoted(owner);
+  batch.write(PUT, quoted(kind), quoted(key), ownedBy, expires ?? null, stringifyJson(value));
+}
+
+export function openDocuments(committer: Committer): Documents {
+  const { database, now } = committer;
+  const change = (kind: string, key: string, run: (batch: Batch) => Work<boolean>): Promise<boolean> =>
+    committer.submit({ locks: () => [documentLock(kind, key)], durable: true, wakes: true, unrecorded: true, run });
+  return {
+    get: (kind, key) => database.read(() => getDocument(kind, key, now())),
+    async list(kind, owner) {
+      const rows = await database.read(() =>
+        owner === undefined
+          ? all<Row>(LIST, quoted(kind), now())
+          : all<Row>(LIST_OWNED, quoted(kind), quoted(owner), now()),
+      );
+      return rows.map(documentOf);
+    },
+    put: (document, ifVersion) =>
+      change(document.kind, document.key, function* (batch) {
+        if (ifVersion !== undefined && ifVersion !== (yield* versionOf(document.kind, document.key, batch.now)))
+          return false;
+        putDocument(batch, document);
+        return true;
+      }),
+    delete: (kind, key) =>
+      change(kind, key, function* (batch) {
+        const version = yield* versionOf(kind, key, batch.now);
+        batch.write(DELETE, quoted(kind), quoted(key));
+        return version > 0;
+      }),
+  };
+}
+
+function* versionOf(kind: string, key: string, now: number): Work<number> {
+  return (yield* one<{ version: number }>(VERSION, quoted(kind), quoted(key), now))?.version ?? 0;
+}
+
+function documentOf({ kind, key, owner, version, expires, value }: Row): Document {
+  return {
+    kind: JSON.parse(kind),
+    key: JSON.parse(key),
+    value: parseJson(value),
+    owner: owner === null ? undefined : JSON.parse(owner),
+    expires: expires ?? undefined,
+    version,
+  };
+}

@@ -1,0 +1,65 @@
+import { StoreError } from "../../core/errors.js";
+
+export type Value = string | number | null;
+
+/** SQL with `?` for each value. Engines prepare it once, by its identity. */
+export interface Statement {
+  readonly sqlite: string;
+  readonly postgres: string;
+}
+
+export interface Query {
+  readonly statement: Statement;
+  readonly values: readonly Value[];
+}
+
+/**
+ * Logic that runs on any engine. It yields the queries that it needs and is resumed with their rows: at once by SQLite,
+ * so that no transaction stays open across a turn of the event loop, and after one round trip by PostgreSQL.
+ */
+export type Work<T> = Generator<readonly Query[], T, unknown[][]>;
+
+/** Writes give no answer, so an engine may hold them back until the next read or the commit. */
+export type Write = (statement: Statement, ...values: Value[]) => void;
+
+export interface TransactionPlan {
+  /** Names all that it reads in order to write, or `everything`. An engine with one writer at a time never asks. */
+  locks(): readonly string[] | "everything";
+  /** Whether it must survive a loss of power, and not only the death of the process. */
+  readonly durable?: boolean;
+  /** Whether anyone may be waiting for what it changes. */
+  readonly wakes?: boolean;
+}
+
+/** What the store needs of an engine. Its own failures are `StoreError`s; what `work` throws passes through. */
+export interface Database {
+  read<T>(work: () => Work<T>): Promise<T>;
+  transact<T>(plan: TransactionPlan, work: (write: Write) => Work<T>): Promise<T>;
+  changed(atMostMs: number): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** The database is locked or out of reach, so trying again at once is of no use. A commit may or may not have happened. */
+export class Unreachable extends StoreError {}
+
+/** How long a lock or a connection is waited for. */
+export const PATIENCE_MS = 3000;
+
+export function sql(sqlite: string, postgres = sqlite): Statement {
+  return { sqlite, postgres };
+}
+
+export function* all<Row>(statement: Statement, ...values: Value[]): Work<Row[]> {
+  const [rows] = yield [{ statement, values }];
+  return rows as Row[];
+}
+
+export function* one<Row>(statement: Statement, ...values: Value[]): Work<Row | undefined> {
+  const [rows] = yield [{ statement, values }];
+  return rows?.[0] as Row | undefined;
+}
+
+/** Others' text as a column holds it. JSON escapes the NULs and lone surrogates that engines refuse or alter. */
+export function quoted(text: string): string {
+  return JSON.stringify(text);
+}

@@ -1,0 +1,80 @@
+import { StoreError } from "../../core/errors.js";
+
+/** The words in which the engines' table definitions differ. */
+export interface Dialect {
+  readonly integer: string;
+  readonly text: string;
+  /** Milliseconds since 1970. */
+  readonly time: string;
+  /** Ends a table that has an integer key or large rows. */
+  readonly table: string;
+  /** Ends a table of small rows that are found by their key. */
+  readonly keyedTable: string;
+}
+
+/** Migration N is at index N - 1. One that has been released is never changed. */
+const MIGRATIONS: readonly ((dialect: Dialect) => string)[] = [
+  ({ integer, text, time, table, keyedTable }) => `
+    create table entries (
+      seq ${integer} primary key, chain ${integer} not null, id ${text} not null, type ${text} not null,
+      body ${text} not null, hash ${text} not null
+    ) ${table};
+    create index entries_by_id on entries (id);
+    create table chains (
+      chain ${integer} primary key, writer ${text} not null unique, seq ${integer} not null, hash ${text} not null,
+      open_from ${integer}
+    ) ${table};
+    create table chain_count (chains ${integer} not null) ${table};
+    insert into chain_count values (0);
+    create table writers (
+      writer ${text} primary key, machine ${text} not null, pid ${integer} not null, started ${text} not null,
+      seen ${time} not null
+    ) ${keyedTable};
+    create table holds (
+      key ${text}, ticket ${integer}, hold ${text} not null, writer ${text} not null, primary key (key, ticket)
+    ) ${keyedTable};
+    create table pools (pool ${text} primary key, per ${integer} not null, body ${text} not null) ${keyedTable};
+    create table charges (
+      pool ${text}, time ${integer}, earlier ${text} not null, total ${text} not null, primary key (pool, time)
+    ) ${keyedTable};
+    create table once_keys (
+      key ${text} primary key, call ${text} not null, args ${text} not null, status ${text} not null, code ${text},
+      expires ${time} not null, answer ${text}
+    ) ${table};
+    create index once_keys_by_expiry on once_keys (expires);
+    create table unknown_calls (digest ${text}, call ${text}, primary key (digest, call)) ${keyedTable};
+    create table suspensions (call ${text} primary key, round ${integer} not null, expires ${time} not null) ${keyedTable};
+    create table approvals (
+      id ${text} primary key, caller ${text} not null, fingerprint ${text} not null, state ${text} not null,
+      seq ${integer} not null, expires ${time} not null, answer ${text}, body ${text} not null
+    ) ${table};
+    create index approvals_by_fingerprint on approvals (fingerprint, state);
+    create index approvals_by_state on approvals (state, caller);
+    create index approvals_by_expiry on approvals (expires);
+    create table switches (place ${integer} primary key, body ${text} not null) ${table};
+    create table flow (
+      caller ${text} primary key, untrusted ${integer} not null, private ${integer} not null,
+      touched ${time} not null, expires ${time} not null
+    ) ${keyedTable};
+    create table documents (
+      kind ${text}, key ${text}, owner ${text}, version ${integer} not null, expires ${time}, value ${text} not null,
+      primary key (kind, key)
+    ) ${table};
+    create index documents_by_expiry on documents (expires);
+  `,
+];
+
+export const SCHEMA_VERSION = MIGRATIONS.length;
+
+/** The SQL that brings a store of this version up to date. */
+export function migrationsAfter(version: number, dialect: Dialect): string[] {
+  return MIGRATIONS.slice(version).map((migration) => migration(dialect));
+}
+
+export function refuseNewer(version: number, place: string): void {
+  if (version <= SCHEMA_VERSION) return;
+  throw new StoreError(
+    `The store ${place} was written by a newer Toolcard (format ${version}; this one knows ${SCHEMA_VERSION}). ` +
+      "It was left untouched. Upgrade Toolcard, or set `store` to another place.",
+  );
+}

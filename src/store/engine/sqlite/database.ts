@@ -1,0 +1,126 @@
+import type Sqlite from "better-sqlite3";
+import { minus } from "../../limits/decimal.js";
+import {
+  type Database,
+  type Query,
+  type Statement,
+  sql,
+  type TransactionPlan,
+  type Work,
+  type Write,
+} from "../database.js";
+import { Waiters } from "../waiters.js";
+import { explain, whenUnlocked } from "./failures.js";
+import { openFile } from "./file.js";
+
+const BEGIN = sql("begin immediate");
+const COMMIT = sql("commit");
+const ROLLBACK = sql("rollback");
+const DATA_VERSION = sql("pragma data_version");
+const POLL_MS = 5;
+
+export async function openSqlite(path: string): Promise<Database> {
+  return new SqliteDatabase(await openFile(path), path);
+}
+
+class SqliteDatabase implements Database {
+  private readonly prepared = new Map<Statement, Sqlite.Statement>();
+  private readonly waiters = new Waiters();
+  private syncsCommits = false;
+  private poll: NodeJS.Timeout | undefined;
+  private dataVersion: unknown;
+
+  constructor(
+    private readonly connection: Sqlite.Database,
+    private readonly path: string,
+  ) {
+    connection.function("minus", { deterministic: true }, minus);
+  }
+
+  read<T>(work: () => Work<T>): Promise<T> {
+    return whenUnlocked(() => this.drive(work()));
+  }
+
+  transact<T>(plan: TransactionPlan, work: (write: Write) => Work<T>): Promise<T> {
+    return whenUnlocked(() => {
+      this.syncCommits(plan.durable === true);
+      this.write(BEGIN);
+      try {
+        const result = this.drive(work(this.write));
+        this.write(COMMIT);
+        if (plan.wakes) this.waiters.wake();
+        return result;
+      } finally {
+        if (this.connection.inTransaction) this.write(ROLLBACK);
+      }
+    });
+  }
+
+  changed(atMostMs: number): Promise<void> {
+    this.poll ??= setInterval(() => this.lookForChange(), POLL_MS).unref();
+    return this.waiters.wait(atMostMs);
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.poll);
+    this.connection.close();
+    this.waiters.wake();
+  }
+
+  private drive<T>(work: Work<T>): T {
+    let step = work.next();
+    while (!step.done) step = work.next(step.value.map(this.rowsOf));
+    return step.value;
+  }
+
+  private readonly rowsOf = ({ statement, values }: Query): unknown[] => {
+    try {
+      return this.prepare(statement).all(...values);
+    } catch (error) {
+      throw explain(error, this.path);
+    }
+  };
+
+  private readonly write: Write = (statement, ...values) => {
+    try {
+      this.prepare(statement).run(...values);
+    } catch (error) {
+      throw explain(error, this.path);
+    }
+  };
+
+  private prepare(statement: Statement): Sqlite.Statement {
+    let prepared = this.prepared.get(statement);
+    if (!prepared) {
+      prepared = this.connection.prepare(statement.sqlite);
+      this.prepared.set(statement, prepared);
+    }
+    return prepared;
+  }
+
+  private syncCommits(wanted: boolean): void {
+    if (wanted === this.syncsCommits) return;
+    try {
+      // This pragma acts when it is prepared, so it cannot be kept like the other statements.
+      this.connection.exec(`pragma synchronous = ${wanted ? "full" : "normal"}`);
+      this.syncsCommits = wanted;
+    } catch (error) {
+      throw explain(error, this.path);
+    }
+  }
+
+  private lookForChange(): void {
+    if (!this.waiters.any) {
+      clearInterval(this.poll);
+      this.poll = undefined;
+      return;
+    }
+    try {
+      const version = this.prepare(DATA_VERSION).pluck().get();
+      if (version !== this.dataVersion) this.waiters.wake();
+      this.dataVersion = version;
+    } catch {
+      // The waiters meet the failure themselves when they next look.
+    }
+  }
+}

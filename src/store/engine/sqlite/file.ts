@@ -1,0 +1,72 @@
+import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname } from "node:path";
+import type Sqlite from "better-sqlite3";
+import { type Dialect, migrationsAfter, refuseNewer, SCHEMA_VERSION } from "../schema.js";
+import { explain, notOurs, whenUnlocked } from "./failures.js";
+
+/** "Tool", in the file's header. */
+const APPLICATION_ID = 0x546f6f6c;
+
+const DIALECT: Dialect = {
+  integer: "integer",
+  text: "text",
+  time: "real",
+  table: "strict",
+  keyedTable: "strict, without rowid",
+};
+
+/** Opens the file, creating and migrating it if need be. Nothing is written before it is known to be ours. */
+export async function openFile(path: string): Promise<Sqlite.Database> {
+  const connection = connect(path);
+  try {
+    await whenUnlocked(() => prepare(connection, path));
+    return connection;
+  } catch (error) {
+    connection.close();
+    throw error;
+  }
+}
+
+function connect(path: string): Sqlite.Database {
+  try {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    // SQLite gives its other files this one's mode. Closing a file that is in use here would drop SQLite's locks on it.
+    if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
+    const Connection: typeof Sqlite = createRequire(import.meta.url)("better-sqlite3");
+    return new Connection(path, { timeout: 0 });
+  } catch (error) {
+    throw explain(error, path);
+  }
+}
+
+function prepare(connection: Sqlite.Database, path: string): void {
+  try {
+    const version = versionOf(connection, path);
+    connection.pragma("journal_mode = wal");
+    if (version < SCHEMA_VERSION) connection.transaction(() => migrate(connection, path)).immediate();
+    connection.exec(`
+      pragma synchronous = normal; pragma fullfsync = on; pragma cache_size = -4000;
+      pragma wal_autocheckpoint = 4000; pragma journal_size_limit = ${32 * 2 ** 20};
+    `);
+  } catch (error) {
+    throw explain(error, path);
+  }
+}
+
+function migrate(connection: Sqlite.Database, path: string): void {
+  // Another process may have done it since the first look.
+  for (const migration of migrationsAfter(versionOf(connection, path), DIALECT)) connection.exec(migration);
+  connection.exec(`pragma application_id = ${APPLICATION_ID}; pragma user_version = ${SCHEMA_VERSION}`);
+}
+
+function versionOf(connection: Sqlite.Database, path: string): number {
+  const [application, version, tables] = connection
+    .prepare("select *, (select count(*) from sqlite_schema) from pragma_application_id, pragma_user_version")
+    .raw()
+    .get() as [number, number, number];
+  const isBlank = application === 0 && version === 0 && tables === 0;
+  if (!isBlank && application !== APPLICATION_ID) throw notOurs(path);
+  refuseNewer(version, path);
+  return version;
+}

@@ -1,0 +1,121 @@
+// A row of `charges` holds a pool's running total before and after one millisecond's charges. What a window holds is
+// then the difference between its last row and its first, however many lie between.
+import { one, type Query, sql, type Work, type Write } from "../engine/database.js";
+import { type Decimal, exceeds, minus, plus } from "./decimal.js";
+import type { Pool } from "./pool.js";
+
+const ENDS = sql(`
+  select time, total, (select earlier from charges where pool = ? and time > ? order by time limit 1) as start
+  from charges where pool = ? order by time desc limit 1`);
+const FIRST_FROM = sql("select time, total from charges where pool = ? and time >= ? order by time limit 1");
+const CHARGE = sql(`
+  insert into charges values (?, ?, ?, ?) on conflict (pool, time) do update set total = excluded.total`);
+const DESCRIBE = sql("insert into pools values (?, ?, ?) on conflict (pool) do update set body = excluded.body");
+const REFUND = sql(`
+  update charges set total = minus(total, ?), earlier = case when time = ? then earlier else minus(earlier, ?) end
+  where pool = ? and time >= ? and exists (select 1 from charges where pool = ? and time = ?)`);
+
+/** Where a charge was put, so that it can be given back. */
+export type Share = { readonly pool: string; readonly time: number; readonly amount: Decimal };
+
+export interface Window {
+  readonly pool: Pool;
+  /** When a new charge is dated. Never before the last one, so a clock that steps back frees nothing. */
+  readonly time: number;
+  readonly start: Decimal;
+  saved: Decimal;
+  total: Decimal;
+}
+
+type Ends = { time: number; total: Decimal; start: Decimal | null };
+
+/** The sliding windows as one transaction sees them. Each is read once and written once, however many calls it takes. */
+export class Windows {
+  private readonly loaded = new Map<string, Window>();
+
+  constructor(
+    private readonly now: number,
+    private readonly write: Write,
+  ) {}
+
+  queryFor({ id, limit }: Pool): Query {
+    return { statement: ENDS, values: [id, Math.floor(this.now - limit.perMs), id] };
+  }
+
+  /** Takes the answer to `queryFor`. */
+  load(pool: Pool, rows: unknown[] | undefined): Window {
+    const last = rows?.[0] as Ends | undefined;
+    const total = last?.total ?? "0";
+    const time = Math.max(this.now, last?.time ?? 0);
+    const window = { pool, time, start: last?.start ?? total, saved: total, total };
+    this.loaded.set(pool.id, window);
+    return window;
+  }
+
+  *of(pool: Pool): Work<Window> {
+    return this.loaded.get(pool.id) ?? this.load(pool, (yield [this.queryFor(pool)])[0]);
+  }
+
+  take(window: Window, amount: Decimal): void {
+    window.total = plus(window.total, amount);
+  }
+
+  giveBack({ pool, time, amount }: Share): void {
+    this.forget(pool);
+    this.write(REFUND, amount, time, amount, pool, time, pool, time);
+  }
+
+  /** Before a pool's rows are changed directly. */
+  forget(pool: string): void {
+    const window = this.loaded.get(pool);
+    if (window) this.save(window);
+    this.loaded.delete(pool);
+  }
+
+  /** When `excess` will have left the window. It bisects, after trying the oldest charge, which is usually enough. */
+  *timeToShed(window: Window, excess: Decimal): Work<number> {
+    this.save(window);
+    const { id, limit } = window.pool;
+    const needed = plus(window.start, excess);
+    let low = Math.floor(this.now - limit.perMs) + 1;
+    let high = window.time;
+    let found = window.time;
+    for (let probe = low; low <= high; probe = Math.floor((low + high) / 2)) {
+      const row = yield* one<{ time: number; total: Decimal }>(FIRST_FROM, id, probe);
+      if (row && exceeds(needed, row.total)) low = row.time + 1;
+      else {
+        found = row?.time ?? found;
+        high = probe - 1;
+      }
+    }
+    return found + limit.perMs;
+  }
+
+  saveAll(): void {
+    for (const window of this.loaded.values()) this.save(window);
+  }
+
+  private save(window: Window): void {
+    const { pool, saved, total } = window;
+    if (total === saved) return;
+    if (!pool.described || saved === window.start) {
+      const { id, max, sum, effect, observe } = pool.limit;
+      const terms = {
+        limit: id,
+        bucket: pool.bucket,
+        measure: sum === undefined ? "calls" : "sum",
+        max,
+        effect,
+        observe,
+      };
+      this.write(DESCRIBE, pool.id, Math.ceil(pool.limit.perMs), JSON.stringify(terms));
+      pool.described = true;
+    }
+    this.write(CHARGE, pool.id, window.time, saved, total);
+    window.saved = total;
+  }
+}
+
+export function usedIn(window: Window): Decimal {
+  return minus(window.total, window.start);
+}

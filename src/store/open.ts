@@ -1,0 +1,74 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../core/errors.js";
+import { newRandomId } from "../core/ids.js";
+import { type Log, SILENT_LOG } from "../core/log.js";
+import type { StoreLocation } from "../core/settings.js";
+import { openApprovals } from "./approvals.js";
+import { Arrears } from "./arrears.js";
+import { StoredCalls } from "./calls/calls.js";
+import { openRecordBook } from "./chain/book.js";
+import { Committer } from "./committer.js";
+import { openDocuments } from "./documents.js";
+import { openDatabase } from "./engine/open.js";
+import { openFlow } from "./flow.js";
+import { usage } from "./limits/usage.js";
+import type { Store } from "./store.js";
+import { openSwitches } from "./switches.js";
+import { renewLease, startUpkeep } from "./upkeep.js";
+import { Holds } from "./writers/holds.js";
+import { LEASE_MS } from "./writers/lease.js";
+import { Reaper } from "./writers/reaper.js";
+
+export interface StoreOptions {
+  readonly now?: () => number;
+  readonly log?: Log;
+  /** How long a process on another machine may be silent before it counts as dead. All that share a store must agree. */
+  readonly leaseMs?: number;
+}
+
+/** A store that is locked or full still opens, to be read and to recover. Its first write registers it anyway. */
+const REGISTER_WAIT_MS = 500;
+
+/** Opens the store, creating or migrating it if need be. Throws `StoreError`. */
+export async function openStore(location: StoreLocation, options: StoreOptions = {}): Promise<Store> {
+  const { now = Date.now, log = SILENT_LOG, leaseMs = LEASE_MS } = options;
+  const database = await openDatabase(location);
+  const committer = new Committer(database, newRandomId("w"), () => Math.floor(now()));
+  const reaper = new Reaper(committer, leaseMs);
+  const arrears = new Arrears(log);
+  const holds = new Holds(committer, reaper, arrears);
+  const registered = renewLease(committer).catch((error) => log.warn(messageOf(error)));
+  await Promise.race([registered, sleep(REGISTER_WAIT_MS, undefined, { ref: false })]);
+  const stopUpkeep = startUpkeep(committer, reaper, leaseMs, log);
+  let closing: Promise<void> | undefined;
+
+  async function close(): Promise<void> {
+    stopUpkeep();
+    try {
+      await Promise.all([arrears.close(), renewLease(committer)]);
+      await reaper.leave();
+    } catch (error) {
+      log.warn(`Calls that this process left open will show as interrupted once it has ended. ${messageOf(error)}`);
+    }
+    await database.close();
+  }
+
+  return {
+    writer: committer.writer,
+    calls: new StoredCalls(committer, reaper, arrears),
+    record: openRecordBook(committer, reaper, log),
+    approvals: openApprovals(committer),
+    switches: openSwitches(committer),
+    flow: openFlow(committer),
+    documents: openDocuments(committer),
+    usage: () => database.read(() => usage(committer.now())),
+    isAlive: (writer) => reaper.isAlive(writer),
+    hold: (keys, waitMs, cancellation) => holds.hold(keys, waitMs, cancellation),
+    changed: (atMostMs) => database.changed(atMostMs),
+    ping: () => renewLease(committer),
+    close() {
+      closing ??= close();
+      return closing;
+    },
+  };
+}

@@ -1,0 +1,80 @@
+import { approvalsLock } from "./approvals.js";
+import { keyLock } from "./calls/keys.js";
+import type { Committer } from "./committer.js";
+import { documentLock } from "./documents.js";
+import { all, type Statement, sql } from "./engine/database.js";
+import { flowLock } from "./flow.js";
+import { poolLock } from "./limits/pool.js";
+
+const AT_ONCE = 200;
+const CHARGES_AT_ONCE = 1000;
+/** So that an answer that comes too late is told so, and a clock that ran ahead for a moment erases no limit. */
+const GRACE_MS = 3_600_000;
+
+/** Rows of one kind that expire. Each is removed under the lock that guards it, if it is still expired then. */
+interface Litter {
+  /** Takes the time, and gives the columns `a` and `b`. */
+  readonly find: Statement;
+  /** Takes `a`, `b` and the time. */
+  readonly remove: Statement;
+  lock(a: string, b: string): string;
+}
+
+function expiring(table: string, a: string, b: string, lock: Litter["lock"], also = "true"): Litter {
+  return {
+    find: sql(`select ${a} as a, ${b} as b from ${table} where expires <= ? and ${also} limit ${AT_ONCE}`),
+    remove: sql(`delete from ${table} where ${a} = ? and ${b} = ? and expires <= ? and ${also}`),
+    lock,
+  };
+}
+
+const LITTER: readonly Litter[] = [
+  expiring("once_keys", "key", "call", keyLock, "status not in ('running', 'unknown')"),
+  expiring("approvals", "caller", "id", (caller) => approvalsLock(JSON.parse(caller))),
+  expiring("documents", "kind", "key", (kind, key) => documentLock(JSON.parse(kind), JSON.parse(key))),
+  expiring("flow", "caller", "caller", (caller) => flowLock(JSON.parse(caller))),
+];
+
+const STALE_POOLS = sql(`
+  select pool, per from pools p
+  where coalesce((select min(time) from charges c where c.pool = p.pool) + per, 0) <= ? limit ${AT_ONCE}`);
+const REMOVE_CHARGES = sql(`
+  delete from charges where pool = ? and time in (
+    select time from charges where pool = ? and time <= ? order by time limit ${CHARGES_AT_ONCE})`);
+const REMOVE_POOL = sql("delete from pools where pool = ? and not exists (select 1 from charges where pool = ?)");
+
+/** Removes what has expired, a little in each transaction. No answer of the store depends on it. */
+export async function sweep(committer: Committer): Promise<void> {
+  const time = committer.now() - GRACE_MS;
+  for (const litter of LITTER) while (await sweepRows(committer, litter, time));
+  while (await sweepPools(committer, time));
+}
+
+async function sweepRows(committer: Committer, { find, remove, lock }: Litter, time: number): Promise<boolean> {
+  const rows = await committer.database.read(() => all<{ a: string; b: string }>(find, time));
+  if (rows.length === 0) return false;
+  await committer.submit({
+    locks: () => rows.map(({ a, b }) => lock(a, b)),
+    unrecorded: true,
+    run(batch) {
+      for (const { a, b } of rows) batch.write(remove, a, b, time);
+    },
+  });
+  return true;
+}
+
+async function sweepPools(committer: Committer, time: number): Promise<boolean> {
+  const pools = await committer.database.read(() => all<{ pool: string; per: number }>(STALE_POOLS, time));
+  for (const { pool, per } of pools) {
+    await committer.submit({
+      locks: () => [poolLock(pool)],
+      unrecorded: true,
+      run(batch) {
+        batch.windows.forget(pool);
+        batch.write(REMOVE_CHARGES, pool, pool, time - per);
+        batch.write(REMOVE_POOL, pool, pool);
+      },
+    });
+  }
+  return pools.length > 0;
+}

@@ -1,0 +1,49 @@
+import { messageOf } from "../core/errors.js";
+import type { Log } from "../core/log.js";
+import type { Committer } from "./committer.js";
+import { sweep } from "./sweep.js";
+import { register } from "./writers/lease.js";
+import type { Reaper } from "./writers/reaper.js";
+
+const RENEWALS_PER_LEASE = 6;
+const RENEWALS_PER_SWEEP = 12;
+
+export function renewLease(committer: Committer): Promise<void> {
+  return committer.submit({
+    locks: () => [],
+    unrecorded: true,
+    run: (batch) => void register(batch.write, committer.writer),
+  });
+}
+
+/** Renews the lease, reaps and sweeps in the background. Returns the way to stop. It keeps no process alive. */
+export function startUpkeep(committer: Committer, reaper: Reaper, leaseMs: number, log: Log): () => void {
+  let renewals = 0;
+  let sweeping = false;
+  let failing = false;
+  let stopped = false;
+
+  async function tend(): Promise<void> {
+    await renewLease(committer);
+    // After an outage, the other writers get a turn to renew before they are judged.
+    if (failing) log.info("The store works again.");
+    else await reaper.reap();
+    failing = false;
+    if (renewals++ % RENEWALS_PER_SWEEP !== 0 || sweeping) return;
+    sweeping = true;
+    await sweep(committer).finally(() => {
+      sweeping = false;
+    });
+  }
+
+  function report(error: unknown): void {
+    if (!failing && !stopped) log.warn(messageOf(error));
+    failing = true;
+  }
+
+  const timer = setInterval(() => tend().catch(report), leaseMs / RENEWALS_PER_LEASE).unref();
+  return () => {
+    stopped = true;
+    clearInterval(timer);
+  };
+}
