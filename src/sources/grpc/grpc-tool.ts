@@ -1,0 +1,77 @@
+import type * as Grpc from "@grpc/grpc-js";
+import type { GrpcBackend } from "../../core/backend.js";
+import { messageOf } from "../../core/errors.js";
+import type { Json, JsonObject } from "../../core/json.js";
+import { dataResult, errorResult, interrupted, tooLarge, unreachable } from "../deliveries.js";
+import type { Delivery } from "../source.js";
+import type { Work } from "../work.js";
+import { alteredField, loadGrpc, methodOf, toMessage } from "./proto.js";
+
+/** The statuses that HTTP would give as 5xx: they do not say whether the work was done. */
+const UNSURE = ["UNKNOWN", "INTERNAL", "UNAVAILABLE", "DATA_LOSS", "DEADLINE_EXCEEDED", "CANCELLED"];
+
+export interface GrpcRequest {
+  readonly message: Json;
+  readonly metadata: Readonly<Record<string, string>>;
+}
+
+/** Runs `grpc` cards. Cards on one address share its channel. */
+export class GrpcTools {
+  private readonly clients = new Map<string, Grpc.Client>();
+
+  async run(backend: GrpcBackend, request: GrpcRequest, maxBytes: number, work: Work): Promise<Delivery> {
+    const grpc = loadGrpc();
+    const method = methodOf(backend);
+    const metadata = new grpc.Metadata();
+    let encoded: Buffer;
+    try {
+      for (const [name, value] of Object.entries(request.metadata)) metadata.set(name, value);
+      encoded = method.requestSerialize(toMessage(request.message) as object);
+      const altered = alteredField(request.message, method.requestDeserialize(encoded) as JsonObject);
+      if (altered !== undefined) throw new Error(`"${altered}" has no such field there, or does not fit its type`);
+    } catch (error) {
+      return { kind: "refused", code: "invalid_arguments", message: `The request cannot be sent: ${messageOf(error)}.` };
+    }
+
+    const client = this.clientFor(backend, maxBytes);
+    if (!(await connects(client.getChannel(), work))) return unreachable(`${backend.address} could not be reached.`);
+    work.sent = true;
+    return new Promise((resolve) => {
+      const answered = (error: Grpc.ServiceError | null, response?: JsonObject): void =>
+        resolve(error ? failureOf(grpc.status[error.code], error.details, maxBytes) : dataResult(response ?? {}));
+      const call = client.makeUnaryRequest(method.path, () => encoded, method.responseDeserialize, {}, metadata, answered);
+      work.signal.addEventListener("abort", () => call.cancel());
+    });
+  }
+
+  close(): void {
+    for (const client of this.clients.values()) client.close();
+  }
+
+  private clientFor({ address, tls }: GrpcBackend, maxBytes: number): Grpc.Client {
+    const { Client, credentials } = loadGrpc();
+    const key = `${address} ${tls} ${maxBytes}`;
+    const options = { "grpc.enable_retries": 0, "grpc.max_receive_message_length": maxBytes, "grpc.max_reconnect_backoff_ms": 5000 };
+    const client = this.clients.get(key) ?? new Client(address, tls ? credentials.createSsl() : credentials.createInsecure(), options);
+    this.clients.set(key, client);
+    return client;
+  }
+}
+
+/** Connecting first tells a call that was never sent from one that was lost: both would be UNAVAILABLE. */
+async function connects(channel: Grpc.ChannelInterface, work: Work): Promise<boolean> {
+  const { READY, TRANSIENT_FAILURE, SHUTDOWN } = loadGrpc().connectivityState;
+  while (!work.isStopped) {
+    const state = channel.getConnectivityState(true);
+    if (state === READY) return true;
+    if (state === TRANSIENT_FAILURE || state === SHUTDOWN) return false;
+    await new Promise((changed) => channel.watchConnectivityState(state, Date.now() + 1000, changed));
+  }
+  return false;
+}
+
+function failureOf(status: string, details: string, maxBytes: number): Delivery {
+  if (status === "RESOURCE_EXHAUSTED" && details.startsWith("Received message")) return tooLarge(`${maxBytes} bytes`);
+  if (UNSURE.includes(status)) return interrupted(`The call ended with gRPC status ${status}.`);
+  return errorResult(`The service answered ${status}: ${details.slice(0, 2000)}`);
+}

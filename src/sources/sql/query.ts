@@ -1,0 +1,45 @@
+import { type Json, type JsonObject, stringifyJson } from "../../core/json.js";
+import type { Work } from "../work.js";
+
+export type Query = {
+  readonly text: string;
+  /** In the order in which the statement first names them. They are always bound, never written into it. */
+  readonly values: [name: string, value: Json][];
+  /** The database itself is told to refuse any write. */
+  readonly reads: boolean;
+  readonly maxRows: number;
+  readonly maxBytes: number;
+  readonly timeoutMs: number;
+};
+
+export type QueryAnswer =
+  /** `changed` is given for a statement that returns no columns. */
+  | { readonly rows: JsonObject[]; readonly changed?: number }
+  /** Some of the rows would be a wrong answer, so none are given. */
+  | { readonly overflow: true }
+  | { readonly refused: string };
+
+export interface Database {
+  /** Rejects if the database cannot be reached, or the connection is lost. */
+  run(query: Query, work: Work): Promise<QueryAnswer>;
+  close(): Promise<void>;
+}
+
+/** Gathers rows up to a query's limits. */
+export class Rows {
+  private readonly kept: JsonObject[] = [];
+  private bytes = 0;
+  overflowed = false;
+
+  constructor(private readonly query: Query) {}
+
+  add(row: JsonObject): void {
+    if (this.overflowed) return;
+    this.bytes += Buffer.byteLength(stringifyJson(row));
+    this.overflowed = this.kept.push(row) > this.query.maxRows || this.bytes > this.query.maxBytes;
+  }
+
+  answer(changed?: number): QueryAnswer {
+    return this.overflowed ? { overflow: true } : { rows: this.kept, changed };
+  }
+}

@@ -1,0 +1,51 @@
+// The child process of `SqliteDatabase`: one query in, one answer out.
+import Sqlite from "better-sqlite3";
+import { messageOf } from "../../core/errors.js";
+import { ExactNumber, type Json, parseJson, readNumber, stringifyJson } from "../../core/json.js";
+import { type Query, type QueryAnswer, Rows } from "./query.js";
+
+process.on("message", (text: string) => {
+  let answer: QueryAnswer;
+  try {
+    answer = runQuery(parseJson(text) as Query);
+  } catch (error) {
+    answer = { refused: messageOf(error) };
+  }
+  process.send?.(stringifyJson(answer));
+});
+
+function runQuery(query: Query): QueryAnswer {
+  const database = new Sqlite(process.argv[2], { readonly: query.reads, fileMustExist: true });
+  try {
+    const statement = database.prepare(query.text).safeIntegers();
+    if (query.reads && !(statement.readonly && statement.reader)) return { refused: "a read tool's SQL may only read." };
+    const values = Object.fromEntries(query.values.map(([name, value]) => [name, toSqlite(value)]));
+    const rows = new Rows(query);
+    const execute = (): QueryAnswer => {
+      if (!statement.reader) return rows.answer(statement.run(values).changes);
+      for (const row of statement.iterate(values)) {
+        rows.add(Object.fromEntries(Object.entries(row as object).map(([name, value]) => [name, fromSqlite(value)])));
+        if (rows.overflowed && query.reads) break;
+      }
+      return rows.answer();
+    };
+    return query.reads ? execute() : database.transaction(execute).immediate();
+  } finally {
+    database.close();
+  }
+}
+
+function toSqlite(value: Json): unknown {
+  if (value instanceof ExactNumber) {
+    const fits = /^-?\d+$/.test(value.digits) && BigInt.asIntN(64, BigInt(value.digits)) === BigInt(value.digits);
+    return fits ? BigInt(value.digits) : value.digits;
+  }
+  // A plain number would be bound as a real, and 5.0 is not the text "5".
+  if (typeof value === "boolean" || Number.isSafeInteger(value)) return BigInt(value as number);
+  return typeof value === "object" && value !== null ? stringifyJson(value) : value;
+}
+
+function fromSqlite(value: unknown): Json {
+  if (typeof value === "bigint") return readNumber(String(value));
+  return Buffer.isBuffer(value) ? value.toString("base64") : (value as Json);
+}

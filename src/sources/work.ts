@@ -1,0 +1,68 @@
+import { formatDuration } from "../core/duration.js";
+import { messageOf } from "../core/errors.js";
+import { interrupted, unreachable } from "./deliveries.js";
+import type { Delivery, Outgoing } from "./source.js";
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** One call to a tool that is not an MCP server's: its time limits, its cancellation, and whether it has been sent. */
+export class Work {
+  /** Set this just before the tool can get the call. Until then, any end means that it did not run. */
+  sent = false;
+  private controller: AbortController | undefined;
+  private stopped: Error | undefined;
+  private timer: NodeJS.Timeout | undefined;
+  private lastSign = 0;
+
+  /** Made on first use: most functions never ask for it. */
+  get signal(): AbortSignal {
+    this.controller ??= new AbortController();
+    if (this.stopped) this.controller.abort(this.stopped);
+    return this.controller.signal;
+  }
+
+  get isStopped(): boolean {
+    return this.stopped !== undefined;
+  }
+
+  progressed(): void {
+    this.lastSign = performance.now();
+  }
+
+  /** Runs `job` until it ends, times out or is cancelled. `live` holds the work meanwhile. Never rejects. */
+  run(outgoing: Outgoing, live: Set<() => void>, job: (work: Work) => Promise<Delivery>): Promise<Delivery> {
+    const { timeoutMs, deadlineMs, caller } = outgoing;
+    const started = performance.now();
+    this.lastSign = started;
+    return new Promise((resolve) => {
+      const finish = (delivery: Delivery): void => {
+        clearTimeout(this.timer);
+        stopListening?.();
+        live.delete(close);
+        resolve(delivery);
+      };
+      const stop = (code: "timeout" | "cancelled" | "interrupted", message: string): void => {
+        this.stopped = new Error(message);
+        const late = done.then((answer) => (answer.kind === "result" ? { result: answer.result } : undefined));
+        const unsent = code === "interrupted" ? "unavailable" : code;
+        finish(this.sent ? { kind: "lost", code, message, late } : { kind: "unsent", code: unsent, message });
+        this.controller?.abort(this.stopped);
+      };
+      const watch = (): void => {
+        const now = performance.now();
+        const [quiet, overall] = [this.lastSign + timeoutMs - now, started + deadlineMs - now];
+        if (overall <= 0) stop("timeout", `The tool passed its deadline of ${formatDuration(deadlineMs)}.`);
+        else if (quiet <= 0) stop("timeout", `The tool gave no answer in ${formatDuration(timeoutMs)}.`);
+        else this.timer = setTimeout(watch, Math.ceil(Math.min(quiet, overall, LONGEST_TIMER_MS)));
+      };
+      const close = (): void => stop("interrupted", "The gateway is shutting down.");
+
+      let stopListening: (() => void) | undefined;
+      const done = job(this).catch((error) => (this.sent ? interrupted : unreachable)(messageOf(error)));
+      void done.then(finish);
+      live.add(close);
+      watch();
+      stopListening = caller.cancellation.onCancel(() => stop("cancelled", "The caller cancelled."));
+    });
+  }
+}
