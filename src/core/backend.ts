@@ -1,4 +1,3 @@
-import type { Expression, Template } from "./card.js";
 import type { Json } from "./json.js";
 
 /** What makes a card a tool of its own. */
@@ -7,10 +6,10 @@ export type Backend = HttpBackend | SqlBackend | GrpcBackend | StepsBackend;
 export interface HttpBackend {
   readonly kind: "http";
   readonly method: string;
-  /** Its scheme, host and port are fixed text. */
-  readonly url: Template;
-  readonly headers: Readonly<Record<string, Template>>;
-  /** In `query`, `body` and `request`, each string is a template. */
+  /** A template whose scheme, host and port are fixed text. */
+  readonly url: string;
+  readonly headers: Readonly<Record<string, string>>;
+  /** In `headers`, `query` and `body`, each string is a template. */
   readonly query: Readonly<Record<string, Json>>;
   readonly body?: Json;
 }
@@ -32,7 +31,7 @@ export interface GrpcBackend {
   readonly proto: string;
   readonly service: string;
   readonly method: string;
-  readonly metadata: Readonly<Record<string, Template>>;
+  readonly metadata: Readonly<Record<string, string>>;
   /** Absent where the arguments are the request. */
   readonly request?: Json;
 }
@@ -45,5 +44,6 @@ export interface StepsBackend {
 export interface Step {
   readonly id?: string;
   readonly tool: string;
-  readonly args: Readonly<Record<string, Expression>>;
+  /** CEL for each argument. */
+  readonly args: Readonly<Record<string, string>>;
 }

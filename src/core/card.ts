@@ -1,3 +1,4 @@
+import type { Backend } from "./backend.js";
 import type { Json, JsonObject } from "./json.js";
 import type { User } from "./user.js";
 
@@ -108,6 +109,8 @@ export interface WrittenCard {
   readonly sends?: boolean;
   readonly log?: Partial<Card["log"]>;
   readonly tests?: readonly CardTest[];
+  readonly background?: boolean;
+  readonly backend?: Backend;
 }
 
 export interface ApprovalTerms {
@@ -146,6 +149,8 @@ export interface Card {
   readonly deadlineMs: number;
   readonly returns: Returns;
   readonly sends: boolean;
+  readonly background: boolean;
+  readonly backend?: Backend;
   readonly log: { readonly omit: readonly string[]; readonly result: "digest" | "full" | "none" };
 }
 
@@ -166,6 +171,7 @@ export const BLANK_CARD: Card = {
   deadlineMs: 3_600_000,
   returns: { omit: [], untrusted: false, private: false },
   sends: false,
+  background: false,
   log: { omit: [], result: "digest" },
 };
 

@@ -32,6 +32,8 @@ export interface Outcome {
   readonly code?: Code;
   readonly call: string;
   readonly approval?: string;
+  /** Set, with `pending`, where the call goes on as a task. */
+  readonly task?: string;
   readonly result?: Payload;
   readonly error?: RpcError;
 }

@@ -11,8 +11,17 @@ export type Reply =
 /** A form, a sampling or the roots: what a server may need from a client. */
 export type InputRequest = { readonly method: string; readonly params?: JsonObject };
 
+export interface TaskControl {
+  /** Whether the client can follow a task itself, through the tasks extension. */
+  readonly isNative: boolean;
+  /** Resolves once the task is stored. With `approval`, it is stored as waiting for that and for nothing else. */
+  detach(approval?: string): Promise<void>;
+}
+
 /** The way back to whoever made one request. */
 export interface Caller {
+  /** Turns the call into a task: the client gets its handle now, and this caller then stands for the task. */
+  readonly task?: TaskControl;
   /** The client's capabilities, from the request's `_meta` or from its `initialize`. */
   readonly capabilities: JsonObject;
   readonly clientInfo?: JsonObject;

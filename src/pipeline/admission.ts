@@ -17,7 +17,7 @@ export function admissionOf(call: DecidedCall, once: OnceKey | undefined): Admis
   return {
     opening: openingOf(call),
     charges: decision.charges,
-    asks: decision.reasons,
+    asks: isSendingAgreed(call) ? decision.reasons.filter(({ source }) => source !== "sends") : decision.reasons,
     once,
     unknownRepeat: guardsRepeats ? digestOf([tool.id, user.tenant ?? [user.id], call.args]) : undefined,
     draft: () => draftOf(call),
@@ -25,12 +25,18 @@ export function admissionOf(call: DecidedCall, once: OnceKey | undefined): Admis
   };
 }
 
+/** A card inherits its steps' `sends`. If that made the card ask, its steps do not ask for it again. */
+function isSendingAgreed({ parent }: DecidedCall): boolean {
+  const seen = parent?.facts?.seen;
+  return parent?.tool.card.sends === true && seen?.untrusted === true && seen.private;
+}
+
 function draftOf(call: CheckedCall): ApprovalDraft {
   if (call.request.route === "lookup") throw new LookupWouldAsk();
   const { tool, parts, facts } = call;
   const { user } = call.request;
   const { by, show, expiresMs, rememberMs } = tool.card.approval;
-  const toolForUser = [user.id, user.tenant ?? null, tool.id, tool.digest, by];
+  const toolForUser = [user.id, user.tenant ?? null, tool.id, tool.digest, tool.card.backend ?? null, by];
   return {
     fingerprint: digestOf([toolForUser, call.args]),
     user,

@@ -14,6 +14,8 @@ import { openState } from "./request-state.js";
 import { resume, run } from "./run.js";
 import { seekYes, takeFormAnswer, Waiting } from "./seek-yes.js";
 import { standIn } from "./stand-in.js";
+import { hasSteps, holdSteps, resumeSteps, runSteps } from "./steps/run-steps.js";
+import { detachAdmitted, mayBecomeTask, runAsTask } from "./tasks/run-as-task.js";
 import * as stops from "./stops.js";
 import { Stop } from "./stops.js";
 
@@ -21,7 +23,10 @@ import { Stop } from "./stops.js";
 export async function callTool(request: Request, parts: Parts): Promise<Outcome> {
   const name = typeof request.params.name === "string" ? request.params.name : "";
   const tool = await parts.directory.toolNamed(request.user, name);
-  if (tool) return takeRoad(beginCall("tool", tool, request, parts));
+  if (tool) {
+    const call = beginCall("tool", tool, request, parts);
+    return mayBecomeTask(call) ? runAsTask(call, takeRoad) : takeRoad(call);
+  }
   const unseen = parts.directory.anyToolNamed(name) ?? standIn(name.slice(0, 200));
   return stopCall(beginCall("tool", unseen, request, parts), stops.unknownName("tool", name));
 }
@@ -29,6 +34,7 @@ export async function callTool(request: Request, parts: Parts): Promise<Outcome>
 /** The road of a call whose tool is found: check → answer a repeat → look up → decide → admit → run → settle. */
 export async function takeRoad(unchecked: Call): Promise<Outcome> {
   let call = unchecked;
+  let leaveSteps: (() => Promise<void>) | undefined;
   try {
     const checked = check(call);
     if (checked instanceof Stop) return await stopCall(call, checked);
@@ -41,6 +47,14 @@ export async function takeRoad(unchecked: Call): Promise<Outcome> {
       if ("round" in pointer) return await resume(checked, pointer);
       const stop = await takeFormAnswer(checked, pointer.approval);
       if (stop) return await stopCall(call, stop);
+    }
+
+    if (hasSteps(call)) {
+      const turn = await holdSteps(checked);
+      if (turn instanceof Stop) return await stopCall(call, turn);
+      leaveSteps = turn;
+      const resumed = await resumeSteps(checked, takeRoad);
+      if (resumed) return resumed;
     }
 
     const once = onceKeyOf(checked);
@@ -57,6 +71,8 @@ export async function takeRoad(unchecked: Call): Promise<Outcome> {
     }
   } catch (error) {
     return stopCall(call, stopForError(call, error));
+  } finally {
+    if (leaveSteps) await leaveSteps();
   }
 }
 
@@ -73,7 +89,8 @@ async function attemptInTurn(call: CheckedCall, once: OnceKey | undefined): Prom
   try {
     // The call that had the turn before may have been this one's twin.
     if (once && (await call.parts.store.calls.claimant(once.key))) return undefined;
-    attempt = await attemptCall(call, once, lookups);
+    const held = [...(call.held ?? []), ...lookups.map(({ holdKey }) => holdKey)];
+    attempt = await attemptCall({ ...call, held }, once, lookups);
     return attempt;
   } finally {
     await release?.(attempt instanceof Waiting ? undefined : attempt);
@@ -92,6 +109,11 @@ async function attemptCall(
   const admission = admissionOf(call, once);
   const admitted = await call.parts.store.calls.admit(admission);
   if (admitted.kind !== "admitted") return notAdmitted(call, admitted);
+  if (call.tool.card.background && call.request.caller.task) {
+    const unstored = await detachAdmitted(call, admitted.permit);
+    if (unstored) return unstored;
+  }
+  if (hasSteps(call)) return runSteps(call, admitted.permit, takeRoad);
   // Responses that came with our state answered our own form, and are not the tool's to see.
   const { requestState, inputResponses } = call.request.params;
   return run(call, admitted.permit, admission.opening, requestState === undefined ? { inputResponses } : {});

@@ -24,6 +24,8 @@ export interface Call {
   readonly args: JsonObject | undefined;
   readonly facts: Facts | undefined;
   readonly decision: Decision | undefined;
+  /** The lookups on which it has the turn. Its steps share that turn. */
+  readonly held: readonly string[] | undefined;
 }
 
 export type CheckedCall = Call & { readonly args: JsonObject };
@@ -51,6 +53,7 @@ export function beginCall(kind: Call["kind"], tool: Tool, request: Request, part
     args: undefined,
     facts: undefined,
     decision: undefined,
+    held: parent?.held,
   };
 }
 

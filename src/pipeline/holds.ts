@@ -12,7 +12,8 @@ export async function holdLookups(call: Call, lookups: readonly PlannedLookup[])
   if (call.tool.risk === "read") return undefined;
   const { store, log } = call.parts;
   const { cancellation } = call.request.caller;
-  const keys = [...new Set(lookups.map(({ holdKey }) => holdKey))];
+  const keys = [...new Set(lookups.map(({ holdKey }) => holdKey))].filter((key) => !call.held?.includes(key));
+  if (keys.length === 0) return undefined;
   const letGo = await store.hold(keys, call.tool.card.timeoutMs, cancellation);
   if (!letGo)
     return cancellation.cancelled ? CANCELLED : notRun("timeout", "Another call on the same thing is still running");

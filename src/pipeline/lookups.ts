@@ -104,6 +104,6 @@ function failed(name: string, why: string): Stop {
   return ruleError(`the lookup "${name}" ${why}`, `lookup.${name}`);
 }
 
-function isUnder(call: Call | undefined, tool: Tool): boolean {
+export function isUnder(call: Call | undefined, tool: Tool): boolean {
   return call !== undefined && (call.tool.id === tool.id || isUnder(call.parent, tool));
 }

@@ -40,6 +40,13 @@ export async function answerRepeat(call: CheckedCall, once: OnceKey): Promise<Ou
     if (first.args !== once.args) return stopCall(call, conflict(first.call));
     if (call.request.caller.cancellation.cancelled) return stopCall(call, CANCELLED);
     if (first.status !== "running" || elapsedMs(call) > call.tool.card.deadlineMs) return repeat(call, first);
+    // Steps that wait for a yes can wait for days, and only their own caller can take them up.
+    const held = call.tool.card.backend?.kind === "steps" ? await store.record.find(first.call) : undefined;
+    if (held?.status === "pending") {
+      const message = `Not run: call ${first.call} has begun this, and waits for an approval. Tell the user.`;
+      return stopCall(call, new Stop("pending", "approval_pending", message, { approval: held.approval }));
+    }
+    if (call.tool.card.background) await call.request.caller.task?.detach();
     await store.changed(250);
   }
 }

@@ -29,9 +29,17 @@ export interface Directory {
   noteLinks(user: User, server: string, uris: readonly string[]): void;
 }
 
+export interface EndedTask {
+  readonly id: string;
+  readonly user: User;
+  readonly tool: string;
+  readonly outcome: Pick<Outcome, "status" | "code" | "call">;
+}
+
 /** What the pipeline tells those who watch it: the webhook, metrics. Listeners must not throw. */
 export interface PipelineEvents {
   approvalAsked(approval: Approval): void;
+  taskEnded(task: EndedTask): void;
   callEnded(opening: Opening, outcome: Outcome, ms: number): void;
 }
 

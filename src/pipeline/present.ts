@@ -10,6 +10,7 @@ import { marksOf } from "./flow.js";
 import { labelled, outcomeOfStop } from "./outcomes.js";
 import type { Soon } from "./parts.js";
 import { cutToSize } from "./read-result.js";
+import { MANAGE_TASK } from "./tasks/manage-task.js";
 import { withheld } from "./stops.js";
 
 /** A shaped answer as the caller gets it: cut to size, and marked if it is outside text. */
@@ -22,6 +23,8 @@ export function present(call: Call, answer: Reply, id = call.id): Soon<Outcome> 
     return { status: "failed", code: "tool_error", call: id, error: shown };
   }
   if (call.parent) return outcomeOf(answer.result, id);
+  // `manage_task` hands on another call's result, whose own outcome must not be relabelled.
+  if (call.tool.id === MANAGE_TASK.name) return { status: "completed", call: id, result: answer.result };
   const embeds = noteResources(call, answer.result.value);
   if (returns.maxChars === undefined && !call.parts.tracksFlow) return outcomeOf(answer.result, id);
   return guard(call, answer.result, embeds).then(

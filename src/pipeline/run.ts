@@ -1,11 +1,11 @@
-import { Cancellation } from "../core/cancellation.js";
 import { messageOf } from "../core/errors.js";
 import { isObject, type JsonObject } from "../core/json.js";
 import type { Outcome } from "../core/outcome.js";
 import { Payload } from "../core/payload.js";
 import type { Permit } from "../core/permit.js";
-import type { Caller, InputRequest } from "../core/request.js";
 import type { Opening } from "../store/record.js";
+import { askClient } from "./ask-client.js";
+import { followTask } from "./tasks/follow.js";
 import { stopCall } from "./conclude.js";
 import { type CheckedCall, elapsedMs } from "./context.js";
 import { openingOf } from "./entries.js";
@@ -27,7 +27,10 @@ export async function run(
   input: RoundInput,
   round = 1,
 ): Promise<Outcome> {
-  const delivery = await send(call, permit, input);
+  let delivery = await send(call, permit, input);
+  if (delivery.kind === "result" && delivery.result.value.resultType === "task") {
+    delivery = await followTask(call, permit, delivery.result.value);
+  }
   const asked = delivery.kind === "result" && delivery.result.value.resultType === "input_required";
   const next = asked
     ? await nextRound(call, permit, call.parts.mask(delivery.result.value), delivery.result.value.requestState, round)
@@ -86,26 +89,6 @@ async function suspend(
   const requestState = await sealState(call, { call: id, round, time, serverState });
   await parts.store.calls.suspend(permit, round, Math.min(parts.now() + ROUND_MS, time + tool.card.deadlineMs));
   return { status: "pending", code: "input_required", call: id, result: Payload.of({ ...asked, requestState }) };
-}
-
-/** The client's answers, or why there are none. One at a time, since a person answers them. */
-async function askClient(caller: Caller, requests: JsonObject, leftMs: number): Promise<JsonObject | string> {
-  const withdrawn = new Cancellation();
-  const stopListening = caller.cancellation.onCancel(() => withdrawn.cancel("the caller cancelled"));
-  const timer = setTimeout(() => withdrawn.cancel("its deadline passed"), Math.min(Math.max(leftMs, 0), 2 ** 31 - 1));
-  try {
-    const answers: [string, JsonObject][] = [];
-    for (const [key, request] of Object.entries(requests)) {
-      if (!caller.ask || !isObject(request)) return "this client cannot be asked";
-      const { result, error } = await caller.ask(request as InputRequest, withdrawn);
-      if (error || withdrawn.cancelled) return withdrawn.reason ?? `the client said: ${error?.message}`;
-      answers.push([key, result.value]);
-    }
-    return Object.fromEntries(answers);
-  } finally {
-    clearTimeout(timer);
-    stopListening();
-  }
 }
 
 function giveUp(call: CheckedCall, permit: Permit, why: string): Promise<Outcome> {

@@ -3,13 +3,13 @@ import { ActRefused } from "../core/errors.js";
 import { isObject } from "../core/json.js";
 import type { Outcome } from "../core/outcome.js";
 import { Payload } from "../core/payload.js";
-import type { Caller } from "../core/request.js";
+import type { Caller, TaskControl } from "../core/request.js";
 import type { Approval } from "../store/store.js";
 import { stopCall } from "./conclude.js";
 import { canShowForm, confirmForm, FORM_KEY, readConfirmation } from "./confirm-form.js";
 import type { Call, CheckedCall } from "./context.js";
 import { sealState } from "./request-state.js";
-import { awaitingApproval, CANCELLED, invalidState, rejected, type Stop } from "./stops.js";
+import { awaitingApproval, CANCELLED, invalidState, notRun, rejected, type Stop } from "./stops.js";
 
 /** A call that admission has put on hold. */
 export class Waiting {
@@ -28,9 +28,10 @@ export async function seekYes({ call, approval, isNew }: Waiting, mayAsk: boolea
   const { caller } = call.request;
   if (mayAsk && approval.by.length === 0 && canShowForm(caller)) {
     if (caller.ask && (await askNow(call, approval, caller.ask))) return undefined;
-    if (!caller.ask && !call.parent) return askNextRound(call, approval);
+    if (confirmsNextRound(call, approval)) return stopCall(call, awaitingApproval(approval), await formOutcome(call, approval));
   }
   if (isNew) call.parts.events.approvalAsked(approval);
+  if (caller.task?.isNative) return waitAsTask(call, approval, caller.task);
   const waitMs = mayAsk ? call.tool.card.approval.waitMs : 0;
   if (waitMs > 0 && (await waitForAnswer(call, approval, waitMs))) return undefined;
   return stopCall(call, caller.cancellation.cancelled ? CANCELLED : awaitingApproval(approval));
@@ -47,14 +48,29 @@ export async function takeFormAnswer(call: CheckedCall, id: string): Promise<Sto
   return (await answer(call, approval, yes)) || yes ? undefined : rejected(approval);
 }
 
-async function askNextRound(call: CheckedCall, approval: Approval): Promise<Outcome> {
-  const stop = awaitingApproval(approval);
+/** A client with tasks need not repeat the call: its task runs when the yes comes. */
+async function waitAsTask(call: CheckedCall, approval: Approval, task: TaskControl): Promise<Outcome | undefined> {
+  await task.detach(approval.id);
+  if (!(await waitForAnswer(call, approval, Number.POSITIVE_INFINITY))) return stopCall(call, CANCELLED);
+  if ((await call.parts.store.approvals.find(approval.id))?.state === "expired") {
+    return stopCall(call, notRun("timeout", `Approval ${approval.id} expired with no answer`));
+  }
+  await task.detach();
+  return undefined;
+}
+
+/** Whether a modern client can be asked for this yes with an `input_required` result. */
+export function confirmsNextRound({ parent, request: { caller } }: Call, approval: Approval): boolean {
+  return !parent && !caller.ask && approval.by.length === 0 && canShowForm(caller);
+}
+
+export async function formOutcome(call: CheckedCall, approval: Approval): Promise<Outcome> {
   const result = Payload.of({
     resultType: "input_required",
     inputRequests: { [FORM_KEY]: call.parts.mask(confirmForm(approval)) },
     requestState: await sealState(call, { approval: approval.id }),
   });
-  return stopCall(call, stop, { status: stop.status, code: stop.code, call: call.id, approval: approval.id, result });
+  return { status: "pending", code: "approval_pending", call: call.id, approval: approval.id, result };
 }
 
 async function askNow(call: Call, approval: Approval, ask: NonNullable<Caller["ask"]>): Promise<boolean> {

@@ -10,16 +10,25 @@ const METHODS = { tool: "tools/call", resource: "resources/read", prompt: "promp
 /** What a later round adds to the request. */
 export type RoundInput = { readonly inputResponses?: JsonObject[string]; readonly requestState?: string };
 
+export function send(call: CheckedCall, permit: Permit, input: RoundInput): Promise<Delivery> {
+  return sendAs(call, permit, METHODS[call.kind], paramsOf(call, input));
+}
+
 /** The one place where a call leaves the gateway. Never rejects. */
-export async function send(call: CheckedCall, permit: Permit, input: RoundInput): Promise<Delivery> {
+export async function sendAs(
+  call: CheckedCall,
+  permit: Permit,
+  method: Outgoing["method"],
+  params: JsonObject,
+): Promise<Delivery> {
   const { tool, parts, request } = call;
   const source = parts.sourceOf(tool.server);
   if (!source) return { kind: "unsent", code: "unavailable", message: `The server "${tool.server}" is turned off.` };
   if (request.caller.cancellation.cancelled)
     return { kind: "unsent", code: "cancelled", message: "The caller cancelled." };
   const outgoing: Outgoing = {
-    method: METHODS[call.kind],
-    params: paramsOf(call, input),
+    method,
+    params,
     definition: call.kind === "tool" ? tool.definition : undefined,
     user: request.user,
     caller: parts.settings.secrets.length > 0 ? masking(call) : request.caller,

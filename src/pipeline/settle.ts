@@ -18,6 +18,8 @@ export async function settle(call: CheckedCall, permit: Permit, delivery: Delive
       // Only the first round can be sure that the tool has seen nothing.
       if (round > 1) return settleStop(call, permit, noAnswer(call, "interrupted", delivery.message));
       return settleStop(call, permit, notRun(delivery.code, delivery.message), "all");
+    case "refused":
+      return settleStop(call, permit, new Stop("refused", delivery.code, `Refused: ${delivery.message}`), "all");
     case "withheld":
       return settleStop(call, permit, withheld(delivery.code, delivery.message));
     case "lost": {

@@ -8,7 +8,7 @@ import type { User } from "../core/user.js";
 
 /** A tool call, resource read or prompt get, ready to go. */
 export interface Outgoing {
-  readonly method: "tools/call" | "resources/read" | "prompts/get";
+  readonly method: "tools/call" | "resources/read" | "prompts/get" | "tasks/get" | "tasks/update" | "tasks/cancel";
   /** In the source's own names. A later round has `inputResponses` and the source's own `requestState`. */
   readonly params: JsonObject;
   /** The tool's definition, for the parameters that it mirrors into headers. */
@@ -27,6 +27,8 @@ export type Delivery =
   | { readonly kind: "error"; readonly error: RpcError }
   /** The source answered, but the answer cannot be passed on. */
   | { readonly kind: "withheld"; readonly code: "too_large" | "invalid_result"; readonly message: string }
+  /** The arguments cannot be put into a request, so none was sent. */
+  | { readonly kind: "refused"; readonly code: "invalid_arguments" | "rule_error"; readonly message: string }
   /** Certain: the tool did not get the call. */
   | { readonly kind: "unsent"; readonly code: "unavailable" | "timeout" | "cancelled"; readonly message: string }
   /** The tool may have got the call. `late` gives an answer that comes after all, or undefined once none can. */

@@ -1,0 +1,57 @@
+import type { Step } from "../../core/backend.js";
+import { RuleError } from "../../core/errors.js";
+import type { JsonObject } from "../../core/json.js";
+import type { Outcome } from "../../core/outcome.js";
+import type { Caller } from "../../core/request.js";
+import { evaluate } from "../../policy/expressions.js";
+import { shapeAnswer } from "../answer.js";
+import { beginCall, type Call, type CheckedCall, scopeOf } from "../context.js";
+import { isUnder, textOf } from "../lookups.js";
+import { replyOf } from "../outcomes.js";
+import { ruleError, Stop } from "../stops.js";
+
+export function labelOf(step: Step, index: number): string {
+  return `step ${index + 1} (${step.tool})`;
+}
+
+/** One step as a call of its own, by the same user. */
+export async function beginStep(call: CheckedCall, step: Step, results: JsonObject): Promise<Call | Stop> {
+  const { user } = call.request;
+  const tool = await call.parts.directory.toolWithId(user, step.tool);
+  if (!tool) return new Stop("refused", "denied", "Its tool is not available to this user.");
+  if (isUnder(call, tool)) return ruleError(`${tool.id} leads back to itself`);
+  if (call.tool.risk === "read" && tool.risk !== "read") return ruleError(`${tool.id} is not a read, and this card is`);
+  try {
+    const scope = { ...scopeOf(call), steps: results };
+    const args = Object.entries(step.args).filter(([, expression]) => !isLeftOut(expression, call.args));
+    const params = { name: tool.name, arguments: Object.fromEntries(args.map(([name, value]) => [name, evaluate(value, scope)])) };
+    const request = { method: "tools/call", params, user, route: "step", caller: stepCaller(call.request.caller) } as const;
+    return beginCall("tool", tool, request, call.parts, call);
+  } catch (error) {
+    if (error instanceof RuleError) return ruleError(`its arguments failed: ${error.message}`);
+    throw error;
+  }
+}
+
+/** A step's outcome as its own card lets it out. Only other steps see it whole. */
+export function shapedReply(step: Call, outcome: Outcome): ReturnType<typeof shapeAnswer> {
+  return shapeAnswer({ ...step, parent: undefined }, replyOf(outcome));
+}
+
+export function stopOf(step: Call, outcome: Outcome): Stop {
+  const isToolsOwn = outcome.code === "tool_error";
+  const shown = isToolsOwn ? shapedReply(step, outcome) : replyOf(outcome);
+  const said = shown instanceof Stop ? "It failed." : (shown.error?.message ?? textOf(shown.result?.value));
+  return new Stop(outcome.status, outcome.code ?? "tool_error", said.slice(0, 2000), { approval: outcome.approval });
+}
+
+/** An optional argument that was not given is not passed on. */
+function isLeftOut(expression: string, args: JsonObject): boolean {
+  const name = /^args\.(\w+)$/.exec(expression)?.[1];
+  return name !== undefined && !Object.hasOwn(args, name);
+}
+
+/** A step cannot be suspended for a modern client's next round, so its server is told of no way to ask. */
+function stepCaller({ ask, capabilities, cancellation, log, logLevel }: Caller): Caller {
+  return { capabilities: ask ? { ...capabilities, extensions: undefined } : {}, cancellation, ask, log, logLevel };
+}

@@ -1,0 +1,58 @@
+import { OUTCOME_KEY } from "../../core/outcome.js";
+import type { Store } from "../../store/store.js";
+import { addInput, findTask, inputOf, isOver, type StoredTask } from "./stored-task.js";
+
+/** Starts a dead process's task again from its request. Says whether this process now has it. */
+export type Adopt = (task: StoredTask, version: number) => Promise<boolean>;
+
+/** A user's task as it stands now. Undefined if that user has none with this id. */
+export async function currentTask(store: Store, id: string, user: string, adopt?: Adopt): Promise<StoredTask | undefined> {
+  const found = await findTask(store, id, user);
+  if (!found) return undefined;
+  const { task, version } = found;
+  if (task.flow) await store.flow.touch(user, task.flow);
+  if (isOver(task)) return task;
+  const { cancel, responses = {} } = await inputOf(store, id);
+  if (!(await store.isAlive(task.writer))) {
+    // Its process may have stored the end between our two reads, or another may have adopted it.
+    if ((await findTask(store, id, user))?.version !== version) return currentTask(store, id, user, adopt);
+    if (task.waiting && cancel) return ended(task, "failed", "cancelled", "It was cancelled, and did not run.");
+    if (task.waiting && (await adopt?.(task, version))) return task;
+    return orphaned(store, task);
+  }
+  const open = Object.entries(task.inputRequests ?? {}).filter(([key]) => !Object.hasOwn(responses, key));
+  return { ...task, status: open.length > 0 ? "input_required" : "working", inputRequests: Object.fromEntries(open) };
+}
+
+/** The task once it has ended, or as it stands after `waitMs`. */
+export async function awaitTask(store: Store, task: StoredTask, waitMs: number, isDropped?: () => boolean): Promise<StoredTask> {
+  const end = performance.now() + waitMs;
+  let latest = task;
+  while (!isOver(latest) && performance.now() < end && !isDropped?.()) {
+    await new Promise((resolve) => setTimeout(resolve, 50));
+    latest = (await findTask(store, task.id, task.user))?.task ?? latest;
+  }
+  return latest;
+}
+
+/** Waits briefly, so that the next look usually finds it cancelled. */
+export async function cancelTask(store: Store, task: StoredTask): Promise<StoredTask> {
+  if (isOver(task)) return task;
+  await addInput(store, task, { cancel: true });
+  return awaitTask(store, task, 2000);
+}
+
+async function orphaned(store: Store, task: StoredTask): Promise<StoredTask> {
+  const stopped = "The gateway stopped during this task.";
+  if (task.waiting || task.reads) return ended(task, "failed", "unavailable", `${stopped} It changed nothing, so start it again.`);
+  if ((await store.record.find(task.call))?.status === "completed") {
+    return ended(task, "completed", "invalid_result", `${stopped} It ran, but its result was lost. Do not repeat it.`);
+  }
+  return ended(task, "unknown", "interrupted", `${stopped} It may or may not have taken effect. Do not repeat it; tell the user.`);
+}
+
+function ended(task: StoredTask, status: string, code: string, text: string): StoredTask {
+  const _meta = { [OUTCOME_KEY]: { status, code, call: task.call } };
+  const result = { resultType: "complete", content: [{ type: "text", text }], isError: true, _meta };
+  return { ...task, status: code === "cancelled" ? "cancelled" : "completed", message: text, result };
+}
