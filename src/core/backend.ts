@@ -16,7 +16,9 @@ export interface HttpBackend {
 
 export interface SqlBackend {
   readonly kind: "sql";
-  readonly database: { readonly engine: "sqlite"; readonly path: string } | { readonly engine: "postgres"; readonly url: string };
+  readonly database:
+    | { readonly engine: "sqlite"; readonly path: string }
+    | { readonly engine: "postgres"; readonly url: string };
   /** One statement, with `:name` for each argument. */
   readonly query: string;
   readonly maxRows: number;

@@ -7,7 +7,9 @@ export function requireOptional<T>(name: string, feature: string, install = name
   try {
     require.resolve(name);
   } catch {
-    throw new ConfigError(`${feature} needs a package that is not installed. Beside Toolcard, run: npm install ${install}`);
+    throw new ConfigError(
+      `${feature} needs a package that is not installed. Beside Toolcard, run: npm install ${install}`,
+    );
   }
   return require(name);
 }

@@ -21,4 +21,3 @@ export async function askClient(caller: Caller, requests: JsonObject, leftMs: nu
     stopListening();
   }
 }
-

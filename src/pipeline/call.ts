@@ -15,9 +15,9 @@ import { resume, run } from "./run.js";
 import { seekYes, takeFormAnswer, Waiting } from "./seek-yes.js";
 import { standIn } from "./stand-in.js";
 import { hasSteps, holdSteps, resumeSteps, runSteps } from "./steps/run-steps.js";
-import { detachAdmitted, mayBecomeTask, runAsTask } from "./tasks/run-as-task.js";
 import * as stops from "./stops.js";
 import { Stop } from "./stops.js";
+import { detachAdmitted, mayBecomeTask, runAsTask } from "./tasks/run-as-task.js";
 
 /** Every `tools/call`, by any route. Never rejects. */
 export async function callTool(request: Request, parts: Parts): Promise<Outcome> {

@@ -10,8 +10,8 @@ import { marksOf } from "./flow.js";
 import { labelled, outcomeOfStop } from "./outcomes.js";
 import type { Soon } from "./parts.js";
 import { cutToSize } from "./read-result.js";
-import { MANAGE_TASK } from "./tasks/manage-task.js";
 import { withheld } from "./stops.js";
+import { MANAGE_TASK } from "./tasks/manage-task.js";
 
 /** A shaped answer as the caller gets it: cut to size, and marked if it is outside text. */
 export function present(call: Call, answer: Reply, id = call.id): Soon<Outcome> {

@@ -5,7 +5,6 @@ import { Payload } from "../core/payload.js";
 import type { Permit } from "../core/permit.js";
 import type { Opening } from "../store/record.js";
 import { askClient } from "./ask-client.js";
-import { followTask } from "./tasks/follow.js";
 import { stopCall } from "./conclude.js";
 import { type CheckedCall, elapsedMs } from "./context.js";
 import { openingOf } from "./entries.js";
@@ -14,6 +13,7 @@ import { type Pointer, sealState } from "./request-state.js";
 import { type RoundInput, send } from "./send.js";
 import { settle, settleStop } from "./settle.js";
 import { disabled, invalidState, noAnswer, Stop } from "./stops.js";
+import { followTask } from "./tasks/follow.js";
 
 /** How long a call waits for the client's next round. */
 const ROUND_MS = 600_000;

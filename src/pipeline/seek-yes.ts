@@ -28,7 +28,8 @@ export async function seekYes({ call, approval, isNew }: Waiting, mayAsk: boolea
   const { caller } = call.request;
   if (mayAsk && approval.by.length === 0 && canShowForm(caller)) {
     if (caller.ask && (await askNow(call, approval, caller.ask))) return undefined;
-    if (confirmsNextRound(call, approval)) return stopCall(call, awaitingApproval(approval), await formOutcome(call, approval));
+    if (confirmsNextRound(call, approval))
+      return stopCall(call, awaitingApproval(approval), await formOutcome(call, approval));
   }
   if (isNew) call.parts.events.approvalAsked(approval);
   if (caller.task?.isNative) return waitAsTask(call, approval, caller.task);

@@ -73,7 +73,9 @@ export async function runHandler(
     const isForModel = error instanceof ToolError;
     if (!isForModel) log.error(`Call ${call} threw: ${error instanceof Error ? error.stack : String(error)}`, { call });
     const message = isForModel ? error.message : `The tool met an internal error. Its log has it under call ${call}.`;
-    return outgoing.method === "tools/call" ? errorResult(message) : { kind: "error", error: { code: -32603, message } };
+    return outgoing.method === "tools/call"
+      ? errorResult(message)
+      : { kind: "error", error: { code: -32603, message } };
   }
   try {
     return deliver(returned);
@@ -99,5 +101,8 @@ export function toolDelivery(returned: unknown): Delivery {
 function isToolResult(value: Json): value is JsonObject {
   if (!isObject(value) || !Array.isArray(value.content)) return false;
   const isResultKey = (key: string): boolean => ["content", "structuredContent", "isError", "_meta"].includes(key);
-  return Object.keys(value).every(isResultKey) && value.content.every((block) => isObject(block) && BLOCK_TYPES.has(block.type));
+  return (
+    Object.keys(value).every(isResultKey) &&
+    value.content.every((block) => isObject(block) && BLOCK_TYPES.has(block.type))
+  );
 }

@@ -28,11 +28,19 @@ export function progressKey({ request: { user }, tool, args }: CheckedCall): str
 
 export async function saveProgress(call: CheckedCall, progress: Progress, expires: number): Promise<void> {
   const value = { ...progress, call: call.id, time: call.time, seen: call.facts?.seen, plan: planOf(call) };
-  await call.parts.store.documents.put({ kind: KIND, key: progressKey(call), owner: call.request.user.id, expires, value });
+  await call.parts.store.documents.put({
+    kind: KIND,
+    key: progressKey(call),
+    owner: call.request.user.id,
+    expires,
+    value,
+  });
 }
 
 export async function savedProgress(call: CheckedCall): Promise<(Saved & { readonly isStale: boolean }) | undefined> {
-  const saved = (await call.parts.store.documents.get(KIND, progressKey(call)))?.value as (Saved & { plan: string }) | undefined;
+  const saved = (await call.parts.store.documents.get(KIND, progressKey(call)))?.value as
+    | (Saved & { plan: string })
+    | undefined;
   return saved && { ...saved, isStale: saved.plan !== planOf(call) };
 }
 

@@ -27,7 +27,11 @@ export function hasSteps({ tool }: Call): boolean {
 /** Identical calls take turns, so that one cannot start afresh while another is about to save its place. */
 export async function holdSteps(call: CheckedCall): Promise<(() => Promise<void>) | Stop> {
   const { store, log } = call.parts;
-  const letGo = await store.hold([`steps:${progressKey(call)}`], call.tool.card.timeoutMs, call.request.caller.cancellation);
+  const letGo = await store.hold(
+    [`steps:${progressKey(call)}`],
+    call.tool.card.timeoutMs,
+    call.request.caller.cancellation,
+  );
   if (!letGo) return notRun("timeout", "The same call is still running");
   return () => letGo().catch((error) => log.error(`Call ${call.id} could not give up its turn: ${messageOf(error)}`));
 }
@@ -83,7 +87,13 @@ async function advance(call: CheckedCall, permit: Permit, road: Road, progress: 
   return settle(call, permit, { kind: "result", result }, 1);
 }
 
-async function suspend(call: CheckedCall, permit: Permit, label: string, waits: Stop, progress: Progress): Promise<Outcome> {
+async function suspend(
+  call: CheckedCall,
+  permit: Permit,
+  label: string,
+  waits: Stop,
+  progress: Progress,
+): Promise<Outcome> {
   const { store } = call.parts;
   const approval = await store.approvals.find(waits.about.approval ?? "");
   const expires = (approval?.expires ?? call.parts.now()) + RESUMABLE_MS;
@@ -95,17 +105,29 @@ async function suspend(call: CheckedCall, permit: Permit, label: string, waits: 
   return outcomeOfStop(call, new Stop("pending", "approval_pending", message, waits.about));
 }
 
-async function fail(call: CheckedCall, permit: Permit, label: string, cause: Stop, effects: string[], step?: Call): Promise<Outcome> {
+async function fail(
+  call: CheckedCall,
+  permit: Permit,
+  label: string,
+  cause: Stop,
+  effects: string[],
+  step?: Call,
+): Promise<Outcome> {
   await forgetProgress(call).catch(() => {});
   const message = `Stopped at ${label}. ${effectsText(effects)} That step says: ${cause.message}`;
   const wasSent = cause.status === "unknown" || cause.status === "completed" || cause.code === "tool_error";
-  const mayHaveWritten = wasSent && step?.tool.risk !== "read" && !(cause.code === "tool_error" && step?.tool.card.atomic);
+  const mayHaveWritten =
+    wasSent && step?.tool.risk !== "read" && !(cause.code === "tool_error" && step?.tool.card.atomic);
   // `refused` promises that nothing ran, which is no longer so once a step has written.
   const isOwnStatus = cause.status === "unknown" || (effects.length === 0 && cause.status !== "completed");
-  const stop = isOwnStatus ? new Stop(cause.status, cause.code, message, cause.about) : new Stop("failed", "tool_error", message, cause.about);
+  const stop = isOwnStatus
+    ? new Stop(cause.status, cause.code, message, cause.about)
+    : new Stop("failed", "tool_error", message, cause.about);
   return settleStop(call, permit, stop, effects.length > 0 || mayHaveWritten ? undefined : "effects");
 }
 
 function effectsText(effects: readonly string[]): string {
-  return effects.length === 0 ? "No earlier step changed anything." : `These took effect, and stand: ${effects.join(", ")}.`;
+  return effects.length === 0
+    ? "No earlier step changed anything."
+    : `These took effect, and stand: ${effects.join(", ")}.`;
 }

@@ -24,8 +24,17 @@ export async function beginStep(call: CheckedCall, step: Step, results: JsonObje
   try {
     const scope = { ...scopeOf(call), steps: results };
     const args = Object.entries(step.args).filter(([, expression]) => !isLeftOut(expression, call.args));
-    const params = { name: tool.name, arguments: Object.fromEntries(args.map(([name, value]) => [name, evaluate(value, scope)])) };
-    const request = { method: "tools/call", params, user, route: "step", caller: stepCaller(call.request.caller) } as const;
+    const params = {
+      name: tool.name,
+      arguments: Object.fromEntries(args.map(([name, value]) => [name, evaluate(value, scope)])),
+    };
+    const request = {
+      method: "tools/call",
+      params,
+      user,
+      route: "step",
+      caller: stepCaller(call.request.caller),
+    } as const;
     return beginCall("tool", tool, request, call.parts, call);
   } catch (error) {
     if (error instanceof RuleError) return ruleError(`its arguments failed: ${error.message}`);

@@ -6,7 +6,12 @@ import { addInput, findTask, inputOf, isOver, type StoredTask } from "./stored-t
 export type Adopt = (task: StoredTask, version: number) => Promise<boolean>;
 
 /** A user's task as it stands now. Undefined if that user has none with this id. */
-export async function currentTask(store: Store, id: string, user: string, adopt?: Adopt): Promise<StoredTask | undefined> {
+export async function currentTask(
+  store: Store,
+  id: string,
+  user: string,
+  adopt?: Adopt,
+): Promise<StoredTask | undefined> {
   const found = await findTask(store, id, user);
   if (!found) return undefined;
   const { task, version } = found;
@@ -25,7 +30,12 @@ export async function currentTask(store: Store, id: string, user: string, adopt?
 }
 
 /** The task once it has ended, or as it stands after `waitMs`. */
-export async function awaitTask(store: Store, task: StoredTask, waitMs: number, isDropped?: () => boolean): Promise<StoredTask> {
+export async function awaitTask(
+  store: Store,
+  task: StoredTask,
+  waitMs: number,
+  isDropped?: () => boolean,
+): Promise<StoredTask> {
   const end = performance.now() + waitMs;
   let latest = task;
   while (!isOver(latest) && performance.now() < end && !isDropped?.()) {
@@ -44,11 +54,17 @@ export async function cancelTask(store: Store, task: StoredTask): Promise<Stored
 
 async function orphaned(store: Store, task: StoredTask): Promise<StoredTask> {
   const stopped = "The gateway stopped during this task.";
-  if (task.waiting || task.reads) return ended(task, "failed", "unavailable", `${stopped} It changed nothing, so start it again.`);
+  if (task.waiting || task.reads)
+    return ended(task, "failed", "unavailable", `${stopped} It changed nothing, so start it again.`);
   if ((await store.record.find(task.call))?.status === "completed") {
     return ended(task, "completed", "invalid_result", `${stopped} It ran, but its result was lost. Do not repeat it.`);
   }
-  return ended(task, "unknown", "interrupted", `${stopped} It may or may not have taken effect. Do not repeat it; tell the user.`);
+  return ended(
+    task,
+    "unknown",
+    "interrupted",
+    `${stopped} It may or may not have taken effect. Do not repeat it; tell the user.`,
+  );
 }
 
 function ended(task: StoredTask, status: string, code: string, text: string): StoredTask {

@@ -46,16 +46,19 @@ export async function followTask(call: CheckedCall, permit: Permit, created: Jso
       const polled = await tell("get");
       if (polled.kind === "result") [state, heard] = [polled.result.value, elapsedMs(call)];
       else if (polled.kind === "withheld") return polled;
-      else if (polled.kind === "error") return abandon("interrupted", `The server lost its task: ${polled.error.message}`);
+      else if (polled.kind === "error")
+        return abandon("interrupted", `The server lost its task: ${polled.error.message}`);
       const end = endOf(state);
       if (end) return end;
 
-      if (typeof state.statusMessage === "string" && caller.task) caller.progress?.(call.parts.mask({ message: state.statusMessage }));
+      if (typeof state.statusMessage === "string" && caller.task)
+        caller.progress?.(call.parts.mask({ message: state.statusMessage }));
       for (const [key, request] of Object.entries(isObject(state.inputRequests) ? state.inputRequests : {})) {
         if (!asked.has(key) && isObject(request)) void passOn(key, request);
       }
       const { timeoutMs, deadlineMs } = call.tool.card;
-      if (elapsedMs(call) - heard > timeoutMs) return abandon("interrupted", "The server stopped answering for its task.");
+      if (elapsedMs(call) - heard > timeoutMs)
+        return abandon("interrupted", "The server stopped answering for its task.");
       if (elapsedMs(call) > deadlineMs) return abandon("timeout", "The server's task passed its deadline.");
       const wanted = typeof state.pollIntervalMs === "number" ? state.pollIntervalMs : POLL_MS.usual;
       const pause = Math.max(POLL_MS.least, Math.min(wanted, POLL_MS.most, deadlineMs - elapsedMs(call)));
@@ -71,9 +74,13 @@ function endOf({ status, result, error }: JsonObject): Delivery | undefined {
   if (status === "cancelled") return { kind: "lost", code: "cancelled", message: "The server cancelled its task." };
   if (status === "failed") {
     const isStated = isObject(error) && typeof error.code === "number" && typeof error.message === "string";
-    return { kind: "error", error: isStated ? (error as RpcError) : { code: RPC.internalError, message: "The task failed." } };
+    return {
+      kind: "error",
+      error: isStated ? (error as RpcError) : { code: RPC.internalError, message: "The task failed." },
+    };
   }
   if (status !== "completed") return undefined;
-  if (!isObject(result)) return { kind: "withheld", code: "invalid_result", message: "The server's task gave no result." };
+  if (!isObject(result))
+    return { kind: "withheld", code: "invalid_result", message: "The server's task gave no result." };
   return { kind: "result", result: Payload.of({ ...result, resultType: undefined }) };
 }

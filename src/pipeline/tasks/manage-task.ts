@@ -28,7 +28,11 @@ export function taskSource(store: Store): Source {
 }
 
 async function manage(store: Store, { params, user, caller }: Outgoing): Promise<Delivery> {
-  const { task_id: id, action, wait_seconds: wait = 0 } = params.arguments as { task_id: string; action?: string; wait_seconds?: number };
+  const {
+    task_id: id,
+    action,
+    wait_seconds: wait = 0,
+  } = params.arguments as { task_id: string; action?: string; wait_seconds?: number };
   const task = await currentTask(store, id, user.id);
   if (!task) return errorResult("No task has this id, or it has expired.");
   const isDropped = (): boolean => caller.cancellation.cancelled;

@@ -38,11 +38,18 @@ export function isOver({ status }: StoredTask): boolean {
 }
 
 export function saveTask(store: Store, task: StoredTask, ifVersion?: number): Promise<boolean> {
-  return store.documents.put({ kind: "task", key: task.id, owner: task.user, expires: task.expires, value: task }, ifVersion);
+  return store.documents.put(
+    { kind: "task", key: task.id, owner: task.user, expires: task.expires, value: task },
+    ifVersion,
+  );
 }
 
 /** To any other user a task does not exist. */
-export async function findTask(store: Store, id: string, user: string): Promise<{ task: StoredTask; version: number } | undefined> {
+export async function findTask(
+  store: Store,
+  id: string,
+  user: string,
+): Promise<{ task: StoredTask; version: number } | undefined> {
   const document = await store.documents.get("task", id);
   return document?.owner === user ? { task: document.value as StoredTask, version: document.version } : undefined;
 }
@@ -57,6 +64,7 @@ export async function addInput(store: Store, { id, user, expires }: StoredTask, 
     const document = await store.documents.get("task-input", id);
     const { cancel, responses } = (document?.value ?? {}) as TaskInput;
     const value = { cancel: cancel || added.cancel, responses: { ...added.responses, ...responses } };
-    if (await store.documents.put({ kind: "task-input", key: id, owner: user, expires, value }, document?.version ?? 0)) return;
+    if (await store.documents.put({ kind: "task-input", key: id, owner: user, expires, value }, document?.version ?? 0))
+      return;
   }
 }

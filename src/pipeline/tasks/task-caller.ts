@@ -61,7 +61,7 @@ export class TaskCaller implements Caller, TaskControl {
   }
 
   readonly progress = (params: JsonObject): void => {
-    if (!this.stored) return this.client.progress?.(params);
+    if (!this.stored) this.client.progress?.(params);
     const { progress, total, message } = params;
     const count = progress === undefined ? [] : [total === undefined ? `${progress}` : `${progress} of ${total}`];
     this.progressText = [...count, ...(typeof message === "string" ? [message.slice(0, 500)] : [])].join(": ");
@@ -157,7 +157,8 @@ export class TaskCaller implements Caller, TaskControl {
     while (this.stored && !isOver(this.stored)) {
       await sleep(TICK_MS, undefined, { ref: false });
       try {
-        if (this.progressText && this.progressText !== this.stored.message) await this.update({ message: this.progressText });
+        if (this.progressText && this.progressText !== this.stored.message)
+          await this.update({ message: this.progressText });
         const { cancel, responses = {} } = await inputOf(this.call.parts.store, this.stored.id);
         if (cancel) this.cancellation.cancel("The task was cancelled.");
         for (const [key, response] of Object.entries(responses)) {

@@ -30,7 +30,11 @@ export class GrpcTools {
       const altered = alteredField(request.message, method.requestDeserialize(encoded) as JsonObject);
       if (altered !== undefined) throw new Error(`"${altered}" has no such field there, or does not fit its type`);
     } catch (error) {
-      return { kind: "refused", code: "invalid_arguments", message: `The request cannot be sent: ${messageOf(error)}.` };
+      return {
+        kind: "refused",
+        code: "invalid_arguments",
+        message: `The request cannot be sent: ${messageOf(error)}.`,
+      };
     }
 
     const client = this.clientFor(backend, maxBytes);
@@ -39,7 +43,14 @@ export class GrpcTools {
     return new Promise((resolve) => {
       const answered = (error: Grpc.ServiceError | null, response?: JsonObject): void =>
         resolve(error ? failureOf(grpc.status[error.code], error.details, maxBytes) : dataResult(response ?? {}));
-      const call = client.makeUnaryRequest(method.path, () => encoded, method.responseDeserialize, {}, metadata, answered);
+      const call = client.makeUnaryRequest(
+        method.path,
+        () => encoded,
+        method.responseDeserialize,
+        {},
+        metadata,
+        answered,
+      );
       work.signal.addEventListener("abort", () => call.cancel());
     });
   }
@@ -51,8 +62,14 @@ export class GrpcTools {
   private clientFor({ address, tls }: GrpcBackend, maxBytes: number): Grpc.Client {
     const { Client, credentials } = loadGrpc();
     const key = `${address} ${tls} ${maxBytes}`;
-    const options = { "grpc.enable_retries": 0, "grpc.max_receive_message_length": maxBytes, "grpc.max_reconnect_backoff_ms": 5000 };
-    const client = this.clients.get(key) ?? new Client(address, tls ? credentials.createSsl() : credentials.createInsecure(), options);
+    const options = {
+      "grpc.enable_retries": 0,
+      "grpc.max_receive_message_length": maxBytes,
+      "grpc.max_reconnect_backoff_ms": 5000,
+    };
+    const client =
+      this.clients.get(key) ??
+      new Client(address, tls ? credentials.createSsl() : credentials.createInsecure(), options);
     this.clients.set(key, client);
     return client;
   }

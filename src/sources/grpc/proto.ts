@@ -23,9 +23,12 @@ export function methodOf(backend: GrpcBackend): Method {
     .filter(([, definition]) => !("format" in definition))
     .flatMap(([, service]) => Object.values(service as Record<string, Method>));
   const wanted = `${backend.service}/${backend.method}`;
-  const method = declared.find(({ path }) => path === `/${wanted}`) ?? declared.find(({ path }) => path.endsWith(`.${wanted}`));
+  const method =
+    declared.find(({ path }) => path === `/${wanted}`) ?? declared.find(({ path }) => path.endsWith(`.${wanted}`));
   if (!method) {
-    throw new ConfigError(`${backend.proto} has no method ${wanted}. It has: ${declared.map(({ path }) => path.slice(1)).join(", ")}.`);
+    throw new ConfigError(
+      `${backend.proto} has no method ${wanted}. It has: ${declared.map(({ path }) => path.slice(1)).join(", ")}.`,
+    );
   }
   if (method.requestStream || method.responseStream) throw new ConfigError(`${wanted} streams. Name a unary method.`);
   methods.set(backend, method);
@@ -46,7 +49,9 @@ function loadProto(file: string): Loader.PackageDefinition {
 export function toMessage(value: Json | undefined): unknown {
   if (value instanceof ExactNumber) return value.digits;
   if (Array.isArray(value)) return value.map(toMessage);
-  return isObject(value) ? Object.fromEntries(Object.entries(value).map(([key, member]) => [key, toMessage(member)])) : value;
+  return isObject(value)
+    ? Object.fromEntries(Object.entries(value).map(([key, member]) => [key, toMessage(member)]))
+    : value;
 }
 
 /** The first field that encoding would drop or change, as it does to unknown fields and integers out of range. */
@@ -54,7 +59,9 @@ export function alteredField(meant: Json | undefined, decoded: Json | undefined,
   if (meant === undefined || meant === null) return undefined;
   if (Array.isArray(meant) || isObject(meant)) {
     const container = (decoded ?? {}) as JsonObject;
-    const inner = Object.entries(meant).map(([key, member]) => alteredField(member, ownValue(container, key), path ? `${path}.${key}` : key));
+    const inner = Object.entries(meant).map(([key, member]) =>
+      alteredField(member, ownValue(container, key), path ? `${path}.${key}` : key),
+    );
     return inner.find((field) => field !== undefined);
   }
   const isSameFloat = typeof meant === "number" && !Number.isInteger(meant) && Math.fround(meant) === decoded;

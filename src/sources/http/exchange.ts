@@ -10,11 +10,20 @@ export interface HttpRequest {
 }
 
 /** Sends one request. A write gets a new connection: a kept one that has gone stale would make its outcome unknown. */
-export function exchange({ method, url, headers, body }: HttpRequest, reads: boolean, work: Work): Promise<IncomingMessage> {
+export function exchange(
+  { method, url, headers, body }: HttpRequest,
+  reads: boolean,
+  work: Work,
+): Promise<IncomingMessage> {
   const isSecure = url.protocol === "https:";
   return new Promise((resolve, reject) => {
     const length = body === undefined ? {} : { "content-length": Buffer.byteLength(body) };
-    const options = { method, headers: { ...headers, ...length }, signal: work.signal, agent: reads ? undefined : false };
+    const options = {
+      method,
+      headers: { ...headers, ...length },
+      signal: work.signal,
+      agent: reads ? undefined : false,
+    };
     const request = (isSecure ? requestSecure : requestPlain)(url, options, resolve).on("error", reject);
     const connected = (): void => {
       work.sent = true;

@@ -76,7 +76,11 @@ async function deliveryOf(response: IncomingMessage, bounds: Bounds): Promise<De
 
   const mimeType = headers["content-type"]?.split(";")[0]?.trim() ?? "";
   const media = /^(image|audio)\//.exec(mimeType)?.[1];
-  if (media) return { kind: "result", result: Payload.of({ content: [{ type: media, data: body.toString("base64"), mimeType }] }) };
+  if (media)
+    return {
+      kind: "result",
+      result: Payload.of({ content: [{ type: media, data: body.toString("base64"), mimeType }] }),
+    };
   const text = new TextDecoder().decode(body);
   if (nestsDeeperThan(text, bounds.nesting)) return tooLarge(`${bounds.nesting} levels of nesting`);
   try {

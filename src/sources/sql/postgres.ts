@@ -12,7 +12,12 @@ export class PostgresDatabase implements Database {
 
   constructor(url: string) {
     const types = { getTypeParser: (oid: number) => parserFor(oid, this.pg) } as Pg.CustomTypesConfig;
-    this.pool = new this.pg.Pool({ connectionString: url, types, connectionTimeoutMillis: 10_000, allowExitOnIdle: true });
+    this.pool = new this.pg.Pool({
+      connectionString: url,
+      types,
+      connectionTimeoutMillis: 10_000,
+      allowExitOnIdle: true,
+    });
     // The pool drops a broken connection by itself, and a query in flight rejects.
     this.pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   }
@@ -38,7 +43,8 @@ export class PostgresDatabase implements Database {
       return answer;
     } catch (error) {
       // Classes 08 and 57 are a lost connection and a server going down, which say nothing of the outcome.
-      if (error instanceof this.pg.DatabaseError && !/^(08|57)/.test(error.code ?? "")) return { refused: error.message };
+      if (error instanceof this.pg.DatabaseError && !/^(08|57)/.test(error.code ?? ""))
+        return { refused: error.message };
       throw error;
     } finally {
       work.signal.removeEventListener("abort", drop);
@@ -76,8 +82,8 @@ function toPostgres(value: Json): unknown {
 
 /** Numbers keep their digits. Dates, times and bytes stay as PostgreSQL writes them, with no time zone applied. */
 function parserFor(oid: number, { types }: typeof Pg): (text: string) => unknown {
-  const { INT8, NUMERIC, JSON, JSONB, DATE, TIMESTAMP, TIMESTAMPTZ, INTERVAL, BYTEA } = types.builtins;
+  const { INT8, NUMERIC, JSONB, DATE, TIMESTAMP, TIMESTAMPTZ, INTERVAL, BYTEA } = types.builtins;
   if (oid === INT8 || oid === NUMERIC) return (text) => (/\d$/.test(text) ? readNumber(text) : text);
-  if (oid === JSON || oid === JSONB) return parseJson;
+  if (oid === types.builtins.JSON || oid === JSONB) return parseJson;
   return [DATE, TIMESTAMP, TIMESTAMPTZ, INTERVAL, BYTEA].includes(oid) ? String : types.getTypeParser(oid);
 }

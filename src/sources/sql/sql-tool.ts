@@ -20,7 +20,8 @@ export class SqlTools {
   ): Promise<Delivery> {
     const values = sqlParameters(text).names.map((name): [string, Json] => [name, ownValue(args, name) ?? null]);
     const answer = await this.open(database).run({ text, values, maxRows, ...terms }, work);
-    if ("refused" in answer) return errorResult(`The database refused the query, and nothing changed: ${answer.refused}`);
+    if ("refused" in answer)
+      return errorResult(`The database refused the query, and nothing changed: ${answer.refused}`);
     if ("overflow" in answer) return tooLarge(`${maxRows} rows or ${terms.maxBytes} bytes`);
     return dataResult({ rows: answer.rows, changed: answer.changed });
   }
@@ -31,7 +32,8 @@ export class SqlTools {
 
   private open(place: SqlBackend["database"]): Database {
     const key = place.engine === "sqlite" ? place.path : place.url;
-    const database = this.databases.get(key) ?? (place.engine === "sqlite" ? new SqliteDatabase(key) : new PostgresDatabase(key));
+    const database =
+      this.databases.get(key) ?? (place.engine === "sqlite" ? new SqliteDatabase(key) : new PostgresDatabase(key));
     this.databases.set(key, database);
     return database;
   }

@@ -18,7 +18,8 @@ function runQuery(query: Query): QueryAnswer {
   const database = new Sqlite(process.argv[2], { readonly: query.reads, fileMustExist: true });
   try {
     const statement = database.prepare(query.text).safeIntegers();
-    if (query.reads && !(statement.readonly && statement.reader)) return { refused: "a read tool's SQL may only read." };
+    if (query.reads && !(statement.readonly && statement.reader))
+      return { refused: "a read tool's SQL may only read." };
     const values = Object.fromEntries(query.values.map(([name, value]) => [name, toSqlite(value)]));
     const rows = new Rows(query);
     const execute = (): QueryAnswer => {
