@@ -1,0 +1,26 @@
+import type { Client, InputRequest } from "../../../core/request.js";
+import type { McpSurroundings } from "../mcp-source.js";
+import { canAnswer, type Feature } from "./capabilities.js";
+
+/** The clients that may hear what a server says outside any call: none, unless the connection is one person's. */
+export class Audience {
+  readonly isPrivate: boolean;
+
+  /** `owner` is the id of the user whom a `per_user` connection serves. */
+  constructor(
+    private readonly around: McpSurroundings,
+    private readonly owner: string | undefined,
+  ) {
+    this.isPrivate = owner !== undefined || !around.manyUsers;
+  }
+
+  clients(): readonly Client[] {
+    if (!this.isPrivate) return [];
+    return this.around.clients().filter(({ user }) => this.owner === undefined || user.id === this.owner);
+  }
+
+  /** The latest client that takes this request. */
+  clientFor(feature: Feature, request: InputRequest): Client | undefined {
+    return this.clients().findLast((client) => client.ask && canAnswer(client.capabilities, feature, request));
+  }
+}

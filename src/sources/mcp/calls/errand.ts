@@ -1,0 +1,52 @@
+import { RPC, type RpcError } from "../../../core/errors.js";
+import { isObject, type JsonObject } from "../../../core/json.js";
+import type { Payload } from "../../../core/payload.js";
+import type { Reply } from "../../../core/request.js";
+import { META } from "../../../wire/protocol.js";
+import type { Delivery, Outgoing } from "../../source.js";
+import { envelope } from "../connection/channel.js";
+import type { Era } from "../mcp-source.js";
+import type { Server } from "../server.js";
+import { FEATURES, isTurnedOff, modernCapabilities } from "./capabilities.js";
+
+/** A request that a server gets on behalf of one user. */
+export type Errand = Omit<Outgoing, "method"> & { readonly method: Outgoing["method"] | "completion/complete" };
+
+/** Progress is always asked for, since it is what tells a slow call from a dead one. The token is the request's id. */
+export function paramsFor({ params, caller }: Errand, id: number, era: Era, server: Server): JsonObject {
+  const given = isObject(params._meta) ? params._meta : undefined;
+  if (era === "legacy") return { ...params, inputResponses: undefined, _meta: { ...given, progressToken: id } };
+  const _meta = {
+    ...given,
+    ...envelope(modernCapabilities(caller.capabilities, server.settings)),
+    [META.logLevel]: caller.log && (caller.logLevel ?? "debug"),
+    progressToken: id,
+  };
+  return { ...params, _meta };
+}
+
+export function deliveryOf(reply: Reply, errand: Errand, era: Era, server: Server): Delivery {
+  if (reply.error) return { kind: "error", error: modernError(reply.error, errand) };
+  const { resultType } = reply.result.value;
+  if (resultType === undefined || resultType === "complete") return { kind: "result", result: reply.result };
+  if (resultType === "input_required" && era === "modern") return checkInputRequests(reply.result, server);
+  const message = server.says("gave a result of a type that it was not asked for.");
+  return { kind: "withheld", code: "invalid_result", message };
+}
+
+function checkInputRequests(result: Payload, server: Server): Delivery {
+  const { inputRequests } = result.value;
+  for (const request of isObject(inputRequests) ? Object.values(inputRequests) : []) {
+    const feature = FEATURES.get(isObject(request) ? request.method : undefined);
+    if (feature && !isTurnedOff(feature, server.settings)) continue;
+    const asked = feature ? `${feature}, which its settings turn off` : "input of a kind that MCP does not have";
+    return { kind: "error", error: { code: RPC.internalError, message: server.says(`asked for ${asked}.`) } };
+  }
+  return { kind: "result", result };
+}
+
+/** Inside the gateway an unknown resource is -32602 with `data.uri`, whatever the server's era. */
+function modernError(error: RpcError, { method, params }: Errand): RpcError {
+  if (method !== "resources/read" || error.code !== RPC.resourceNotFound) return error;
+  return { ...error, code: RPC.invalidParams, data: { uri: params.uri, ...(isObject(error.data) && error.data) } };
+}

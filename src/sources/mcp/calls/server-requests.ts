@@ -1,0 +1,90 @@
+import { Cancellation } from "../../../core/cancellation.js";
+import { RPC } from "../../../core/errors.js";
+import { type Json, stringifyJson } from "../../../core/json.js";
+import { Payload } from "../../../core/payload.js";
+import type { InputRequest, Reply } from "../../../core/request.js";
+import type { Server } from "../server.js";
+import type { Audience } from "./audience.js";
+import { canAnswer, FEATURES, type Feature, isTurnedOff } from "./capabilities.js";
+import { refusal } from "./questions.js";
+import { likeliest, type Roster } from "./roster.js";
+import type { RunningCall } from "./running-call.js";
+
+const NO_ROOTS: Reply = { result: Payload.of({ roots: [] }) };
+
+/** Answers what a legacy server asks of its client, by asking the one user whom it concerns. */
+export class ServerRequests {
+  private readonly open = new Map<string, Cancellation>();
+
+  constructor(
+    private readonly server: Server,
+    private readonly roster: Roster,
+    private readonly audience: Audience,
+  ) {}
+
+  /** Undefined if the server has withdrawn the request meanwhile. */
+  async serve(id: Json, request: InputRequest, stream: number | undefined): Promise<Reply | undefined> {
+    if (request.method === "ping") return { result: Payload.of({}) };
+    const key = stringifyJson(id);
+    if (this.open.has(key)) return refusal("A request with this id is still open.");
+    if (this.open.size >= this.server.around.bounds.callsInFlight) return refusal("Too many requests are open.");
+    const withdrawn = new Cancellation();
+    this.open.set(key, withdrawn);
+    const reply = await this.answer(request, stream, withdrawn);
+    return this.open.delete(key) ? reply : undefined;
+  }
+
+  withdraw(id: Json | undefined): void {
+    const key = stringifyJson(id);
+    this.open.get(key)?.cancel("The server withdrew its request.");
+    this.open.delete(key);
+  }
+
+  withdrawAll(): void {
+    for (const withdrawn of this.open.values()) withdrawn.cancel("The server is gone.");
+    this.open.clear();
+  }
+
+  private async answer(request: InputRequest, stream: number | undefined, withdrawn: Cancellation): Promise<Reply> {
+    const feature = FEATURES.get(request.method);
+    if (!feature) return refusal("Method not found.", RPC.methodNotFound);
+    if (isTurnedOff(feature, this.server.settings)) {
+      return refusal(`The gateway's settings turn ${feature} off for this server.`, RPC.methodNotFound);
+    }
+    const tie = this.roster.tie(stream, this.audience.isPrivate);
+    if (tie.to === "unknown") return this.refuseUntied();
+    const fromCall = tie.to === "calls" ? this.askCaller(tie.calls, feature, request, withdrawn) : undefined;
+    if (fromCall) return fromCall;
+    if (feature === "roots") return this.askClient(feature, request, withdrawn) ?? NO_ROOTS;
+    if (tie.to === "strays") return refusal("The call that this belongs to has ended.");
+    if (tie.to === "nothing" && !this.audience.isPrivate) return this.refuseUntied();
+    const fromClient = tie.to === "nothing" ? this.askClient(feature, request, withdrawn) : undefined;
+    return fromClient ?? refusal(`The client does not support this kind of ${feature}.`, RPC.methodNotFound);
+  }
+
+  private askCaller(
+    calls: readonly RunningCall[],
+    feature: Feature,
+    request: InputRequest,
+    withdrawn: Cancellation,
+  ): Promise<Reply> | undefined {
+    const able = calls.filter((call) => canAnswer(call.capabilities, feature, request));
+    const chosen = likeliest(able.filter((call) => !call.asking)) ?? likeliest(able);
+    if (!chosen) return undefined;
+    // Any of them may be the one that waits for the person.
+    for (const { clock } of calls) clock.pause();
+    return chosen.ask(request, withdrawn).finally(() => {
+      for (const { clock } of calls) clock.resume();
+    });
+  }
+
+  private askClient(feature: Feature, request: InputRequest, withdrawn: Cancellation): Promise<Reply> | undefined {
+    return this.audience.clientFor(feature, request)?.ask?.(request, withdrawn);
+  }
+
+  private refuseUntied(): Reply {
+    const why = "cannot be tied to one user, so it is refused. Set per_user: true on this server.";
+    this.server.warnOnce(`made a request that ${why}`);
+    return refusal(`This request ${why}`);
+  }
+}

@@ -1,0 +1,58 @@
+import { RPC } from "../../../core/errors.js";
+import { isObject, type JsonObject } from "../../../core/json.js";
+import { type Channel, problemOf } from "../connection/channel.js";
+import type { Server } from "../server.js";
+
+export const LISTS = {
+  tools: { method: "tools/list", capability: "tools", key: "name", waitMs: 60_000 },
+  prompts: { method: "prompts/list", capability: "prompts", key: "name", waitMs: 10_000 },
+  resources: { method: "resources/list", capability: "resources", key: "uri", waitMs: 10_000 },
+  resourceTemplates: {
+    method: "resources/templates/list",
+    capability: "resources",
+    key: "uriTemplate",
+    waitMs: 10_000,
+  },
+} as const;
+
+export type ListName = keyof typeof LISTS;
+
+export const LIST_NAMES = Object.keys(LISTS) as ListName[];
+
+const MAX_PAGES = 2000;
+const MAX_ENTRIES = 50_000;
+
+/** All pages of one list, or as many as its bounds allow. Throws if the server does not give it. */
+export async function readList(name: ListName, channel: Channel, server: Server): Promise<JsonObject[]> {
+  const { method, key, waitMs } = LISTS[name];
+  const entries = new Map<string, JsonObject>();
+  const cursors = new Set<string>();
+  const endsAt = performance.now() + waitMs;
+  let size = 0;
+  let cursor: string | undefined;
+  for (;;) {
+    const answer = await channel.ask(method, { cursor }, { timeoutMs: waitMs });
+    // Some servers end a list with an empty cursor, and then reject it.
+    if (answer.error && (answer.error.code === RPC.methodNotFound || cursor === "")) break;
+    if (!answer.result) throw new Error(`Its ${method} failed. ${problemOf(answer)}`);
+    const { [name]: page, nextCursor } = answer.result.value;
+    for (const entry of Array.isArray(page) ? page : []) {
+      const id = isObject(entry) ? entry[key] : undefined;
+      if (typeof id !== "string" || id === "")
+        server.warnOnce(`has an entry with no ${key} in ${method}. It is left out.`);
+      else if (!entries.has(id) && entries.size < MAX_ENTRIES) entries.set(id, entry as JsonObject);
+    }
+    const more = typeof nextCursor === "string" && !cursors.has(nextCursor);
+    size += answer.result.text.length;
+    const spent =
+      cursors.size + 1 >= MAX_PAGES || size > server.around.bounds.messageBytes || performance.now() > endsAt;
+    if (entries.size >= MAX_ENTRIES || (more && spent)) {
+      server.warnOnce(`has more in ${method} than Toolcard reads. The first ${entries.size} entries are kept.`);
+      break;
+    }
+    if (!more) break;
+    cursor = nextCursor;
+    cursors.add(cursor);
+  }
+  return [...entries.values()];
+}

@@ -1,0 +1,120 @@
+import http, { type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
+import https from "node:https";
+import type { Socket } from "node:net";
+import type { Cancellation } from "../../../core/cancellation.js";
+import { messageOf } from "../../../core/errors.js";
+import type { HttpTransport } from "../../../core/settings.js";
+import { VERSION } from "../../../core/version.js";
+import type { Failure } from "./transport.js";
+
+/** Under the 5 s after which common servers drop an idle socket, so that a call rarely meets a stale one. */
+const IDLE_SOCKET_MS = 4000;
+const MAX_REDIRECTS = 5;
+
+export interface HttpRequest {
+  readonly method: "GET" | "POST" | "DELETE";
+  /** The server's own URL by default. Must have its origin. */
+  readonly url?: URL;
+  readonly headers: OutgoingHttpHeaders;
+  readonly body?: string;
+  readonly abort?: Cancellation;
+}
+
+export type Exchange = { response: IncomingMessage; failure?: undefined } | { failure: Failure; response?: undefined };
+
+/** Requests to one server, on kept-alive sockets. Nothing is ever retried here, and nothing leaves its origin. */
+export class HttpClient {
+  readonly url: URL;
+  private readonly secure: boolean;
+  private readonly agent: http.Agent;
+  private closed = false;
+
+  constructor(private readonly settings: HttpTransport) {
+    this.url = new URL(settings.url);
+    this.secure = this.url.protocol === "https:";
+    this.agent = new (this.secure ? https : http).Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS });
+  }
+
+  /** Never rejects. */
+  async request(request: HttpRequest): Promise<Exchange> {
+    let url = request.url ?? this.url;
+    for (let redirects = 0; ; redirects++) {
+      const exchange = await this.once(request, url);
+      const status = exchange.response?.statusCode ?? 0;
+      const location = status >= 300 && status < 400 ? exchange.response?.headers.location : undefined;
+      if (location === undefined || !URL.canParse(location, url.href)) return exchange;
+      exchange.response?.destroy();
+      url = new URL(location, url);
+      // Only 307 and 308 say that a POST was not acted on.
+      const repeatable = request.method === "GET" || status === 307 || status === 308;
+      if (repeatable && url.origin === this.url.origin && redirects < MAX_REDIRECTS) continue;
+      const problem = `It redirects to ${url.protocol}//${url.host}${url.pathname}. If that is right, make it the url.`;
+      return { failure: { kind: repeatable ? "unsent" : "lost", problem, status } };
+    }
+  }
+
+  close(): void {
+    this.closed = true;
+    this.agent.destroy();
+  }
+
+  /** The one place where a request's headers are made. The protocol's own come last, so no config can falsify them. */
+  private headersFor(request: HttpRequest): OutgoingHttpHeaders {
+    return { "user-agent": `toolcard/${VERSION}`, ...this.settings.headers, ...request.headers };
+  }
+
+  private once(request: HttpRequest, url: URL): Promise<Exchange> {
+    return new Promise((resolve) => {
+      let connected = false;
+      const fail = (error: unknown): void => resolve({ failure: this.failureOf(error, connected) });
+      if (this.closed || request.abort?.cancelled) return fail("the request was withdrawn");
+      try {
+        const options = { method: request.method, headers: this.headersFor(request), agent: this.agent };
+        const outgoing = (this.secure ? https : http).request(url, options, (response) => resolve({ response }));
+        outgoing.on("error", fail).once("socket", (socket: Socket) => {
+          if (!socket.connecting && !socket.destroyed) connected = true;
+          else socket.once(this.secure ? "secureConnect" : "connect", () => (connected = true));
+        });
+        const forget = request.abort?.onCancel(() => outgoing.destroy());
+        if (forget) outgoing.once("close", forget);
+        outgoing.end(request.body);
+      } catch (error) {
+        fail(error);
+      }
+    });
+  }
+
+  /** Once a socket was open, the server may have read the request, even if that socket turns out to be stale. */
+  private failureOf(error: unknown, connected: boolean): Failure {
+    const cause = messageOf(error) || (error as NodeJS.ErrnoException).code;
+    if (connected) return { kind: "lost", problem: `The connection to it broke (${cause}).` };
+    return { kind: "unsent", problem: `${this.url.origin} cannot be reached (${cause}).` };
+  }
+}
+
+/** The body, `too_large` past `limit` bytes, or `broken` if the connection ended first. */
+export function readBody(response: IncomingMessage, limit: number): Promise<{ text: string } | "too_large" | "broken"> {
+  return new Promise((resolve) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    response.on("data", (chunk: Buffer) => {
+      size += chunk.length;
+      if (size <= limit) return void chunks.push(chunk);
+      resolve("too_large");
+      response.destroy();
+    });
+    response.on("end", () => resolve({ text: Buffer.concat(chunks).toString() }));
+    response.on("close", () => resolve("broken"));
+  });
+}
+
+export function isEventStream({ statusCode, headers }: IncomingMessage): boolean {
+  return statusCode === 200 && /^text\/event-stream/i.test(headers["content-type"] ?? "");
+}
+
+/** What a status that is not a success says of the request. */
+export function failureOfStatus(status: number, detail = http.STATUS_CODES[status]): Failure {
+  const answered = `It answered HTTP ${status}${detail ? ` (${detail})` : ""}`;
+  if (status !== 401 && status !== 403) return { kind: "lost", problem: `${answered}.`, status };
+  return { kind: "unsent", problem: `${answered}. Check the credentials under its headers.`, status };
+}
