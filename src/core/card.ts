@@ -110,6 +110,8 @@ export interface WrittenCard {
   readonly log?: Partial<Card["log"]>;
   readonly tests?: readonly CardTest[];
   readonly background?: boolean;
+  /** Of a card that is a tool, the `inputs` that have `optional: true`. */
+  readonly optionalInputs?: readonly string[];
   readonly backend?: Backend;
 }
 

@@ -2,6 +2,7 @@ import { NOTHING_SEEN } from "../core/card.js";
 import type { Outcome } from "../core/outcome.js";
 import { checkArguments } from "../policy/arguments.js";
 import { decide } from "../policy/decide.js";
+import { withDefaults } from "../policy/defaults.js";
 import { type Call, type CheckedCall, type DecidedCall, type Facts, scopeOf } from "./context.js";
 import { type PlannedLookup, runLookups } from "./lookups.js";
 import type { Soon } from "./parts.js";
@@ -11,7 +12,7 @@ const UNTRACKED: Facts = { seen: NOTHING_SEEN };
 
 export function check(call: Call): CheckedCall | Stop {
   if (call.tool.quarantined) return quarantined(call);
-  const checked = checkArguments(call.tool, call.request.params.arguments, scopeOf(call));
+  const checked = checkArguments(call.tool, withDefaults(call.tool, call.request.params.arguments), scopeOf(call));
   if (checked.problem === undefined) return { ...call, args: checked.args };
   return checked.code === "rule_error"
     ? ruleError(checked.problem)

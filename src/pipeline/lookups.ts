@@ -5,6 +5,7 @@ import { isObject, type Json, type JsonObject, parseJson } from "../core/json.js
 import type { Outcome } from "../core/outcome.js";
 import type { Tool } from "../core/tool.js";
 import { checkArguments } from "../policy/arguments.js";
+import { withDefaults } from "../policy/defaults.js";
 import { evaluate } from "../policy/expressions.js";
 import { beginCall, type Call, type CheckedCall, type Facts, scopeOf } from "./context.js";
 import { marksOf } from "./flow.js";
@@ -37,7 +38,7 @@ export async function planLookups(call: CheckedCall): Promise<PlannedLookup[] | 
     if (isUnder(call, tool)) return failed(name, `needs ${tool.id}, whose own card leads back to this lookup`);
     try {
       const { args, key } = lookupRequest(lookup, scope);
-      const checked = checkArguments(tool, args, { ...scope, tool, args: undefined });
+      const checked = checkArguments(tool, withDefaults(tool, args), { ...scope, tool, args: undefined });
       if (checked.problem !== undefined) return failed(name, `has wrong arguments. ${checked.problem}`);
       planned.push({ name, tool, args, key, holdKey: `lookup:${digestOf([tool.id, checked.args])}` });
     } catch (error) {

@@ -3,7 +3,7 @@ import type { JsonObject } from "../core/json.js";
 import type { Permit } from "../core/permit.js";
 import type { Caller } from "../core/request.js";
 import type { Delivery, Outgoing } from "../sources/source.js";
-import type { CheckedCall } from "./context.js";
+import { type CheckedCall, scopeOf } from "./context.js";
 
 const METHODS = { tool: "tools/call", resource: "resources/read", prompt: "prompts/get" } as const;
 
@@ -30,6 +30,7 @@ export async function sendAs(
     method,
     params,
     definition: call.kind === "tool" ? tool.definition : undefined,
+    scope: tool.card.backend && scopeOf(call),
     user: request.user,
     caller: parts.settings.secrets.length > 0 ? masking(call) : request.caller,
     timeoutMs: tool.card.timeoutMs,

@@ -1,3 +1,4 @@
+import type { Scope } from "../core/card.js";
 import type { RpcError } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import type { Payload } from "../core/payload.js";
@@ -13,6 +14,8 @@ export interface Outgoing {
   readonly params: JsonObject;
   /** The tool's definition, for the parameters that it mirrors into headers. */
   readonly definition?: Definition;
+  /** For a card that is a tool: what its templates can read. */
+  readonly scope?: Scope;
   readonly user: User;
   readonly caller: Caller;
   /** How long the source may be silent. Progress restarts it, and it stands still while a person is asked. */

@@ -1,0 +1,72 @@
+import type { Backend } from "../../core/backend.js";
+import type { Scope } from "../../core/card.js";
+import { RuleError } from "../../core/errors.js";
+import type { JsonObject } from "../../core/json.js";
+import type { Settings } from "../../core/settings.js";
+import { unreachable } from "../../sources/deliveries.js";
+import type { GrpcTools } from "../../sources/grpc/grpc-tool.js";
+import type { Delivery, Outgoing, Source } from "../../sources/source.js";
+import type { SqlTools } from "../../sources/sql/sql-tool.js";
+import { Work } from "../../sources/work.js";
+import { fill, UnfitArgument } from "./fill.js";
+import { headersOf, httpRequestOf } from "./http-request.js";
+
+/** What runs the cards that are tools. It outlives reloads, and loads each kind of backend when it is first used. */
+export class Backends {
+  private readonly live = new Set<() => void>();
+  private sql: Promise<SqlTools> | undefined;
+  private grpc: Promise<GrpcTools> | undefined;
+
+  sourceFor(backend: Backend, reads: boolean, settings: Settings): Source {
+    return {
+      send: (_permit, outgoing) =>
+        new Work().run(outgoing, this.live, (work) =>
+          this.run(backend, reads, settings, outgoing, work).catch(refusalOf),
+        ),
+    };
+  }
+
+  async close(): Promise<void> {
+    for (const stop of this.live) stop();
+    await Promise.all([this.sql?.then((sql) => sql.close()), this.grpc?.then((grpc) => grpc.close())]);
+  }
+
+  private async run(
+    backend: Backend,
+    reads: boolean,
+    settings: Settings,
+    outgoing: Outgoing,
+    work: Work,
+  ): Promise<Delivery> {
+    const args = outgoing.params.arguments as JsonObject;
+    const scope = outgoing.scope as Scope;
+    const maxBytes = settings.bounds.messageBytes;
+    switch (backend.kind) {
+      case "http": {
+        const { runHttp } = await import("../../sources/http/http-tool.js");
+        return runHttp(httpRequestOf(backend, scope), reads, settings.bounds, work);
+      }
+      case "sql":
+        this.sql ??= import("../../sources/sql/sql-tool.js").then(({ SqlTools }) => new SqlTools());
+        return (await this.sql).run(backend, args, { reads, maxBytes, timeoutMs: outgoing.timeoutMs }, work);
+      case "grpc": {
+        const message = backend.request === undefined ? args : (fill(backend.request, scope) ?? {});
+        this.grpc ??= import("../../sources/grpc/grpc-tool.js").then(({ GrpcTools }) => new GrpcTools());
+        return (await this.grpc).run(
+          backend,
+          { message, metadata: headersOf(backend.metadata, scope) },
+          maxBytes,
+          work,
+        );
+      }
+      case "steps":
+        return unreachable("Steps are run by the pipeline, not sent.");
+    }
+  }
+}
+
+function refusalOf(error: unknown): Delivery {
+  if (error instanceof UnfitArgument) return { kind: "refused", code: "invalid_arguments", message: error.message };
+  if (error instanceof RuleError) return { kind: "refused", code: "rule_error", message: error.message };
+  throw error;
+}

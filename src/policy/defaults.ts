@@ -1,0 +1,19 @@
+import { isObject, type Json, ownValue } from "../core/json.js";
+import type { Tool } from "../core/tool.js";
+
+/** Fills in the `default`s of a tool that Toolcard runs itself, so that the rules see them. A server's are never filled in. */
+export function withDefaults({ server, definition, card }: Tool, sent: Json | undefined): Json | undefined {
+  const properties = server === "" && isObject(definition.inputSchema) ? definition.inputSchema.properties : undefined;
+  const args = sent ?? {};
+  if (!isObject(properties) || !isObject(args)) return sent;
+  let filled = args;
+  for (const name of Object.keys(properties)) {
+    const schema = properties[name];
+    if (!isObject(schema) || schema.default === undefined || Object.hasOwn(card.bind, name)) continue;
+    const given = ownValue(args, name);
+    const isAbsent =
+      given === undefined || (given === null && typeof schema.type === "string" && schema.type !== "null");
+    if (isAbsent) filled = { ...filled, [name]: schema.default };
+  }
+  return filled;
+}
