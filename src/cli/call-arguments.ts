@@ -1,6 +1,6 @@
 import { ConfigError, messageOf } from "../core/errors.js";
 import { isObject, type Json, type JsonObject, parseJson } from "../core/json.js";
-import { nestingOf } from "../core/json-scan.js";
+import { nestsDeeperThan } from "../core/json-scan.js";
 import type { Bounds } from "../core/settings.js";
 
 const EXAMPLE = `Give one JSON object in single quotes, such as '{"id":"ch_1"}', or - to read it from stdin.`;
@@ -9,7 +9,7 @@ const EXAMPLE = `Give one JSON object in single quotes, such as '{"id":"ch_1"}',
 export async function readArguments(operand: string | undefined, bounds: Bounds): Promise<JsonObject> {
   if (operand === undefined) return {};
   const text = operand === "-" ? await readStdin(bounds.messageBytes) : operand;
-  if (nestingOf(text) > bounds.nesting) {
+  if (nestsDeeperThan(text, bounds.nesting)) {
     throw new ConfigError(`The arguments are nested more than ${bounds.nesting} deep, which is bounds.nesting.`);
   }
   let value: Json;

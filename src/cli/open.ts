@@ -1,7 +1,6 @@
 import { loadSettings } from "../config/load.js";
-import type { Log } from "../core/log.js";
 import type { Settings } from "../core/settings.js";
-import type { Gateway } from "../gateway/gateway.js";
+import type { Gateway, GatewayOptions } from "../gateway/gateway.js";
 import { openStore } from "../store/open.js";
 import type { Store } from "../store/store.js";
 import { watchSignals } from "./signals.js";
@@ -19,14 +18,15 @@ export interface UserOptions extends CommonOptions {
 
 /** Runs `work` on a gateway that starts servers as they are needed, and ends them after it or on a signal. */
 export async function withGateway(
-  options: CommonOptions & { readonly log?: Log },
+  options: CommonOptions & Partial<Pick<GatewayOptions, "log" | "accepting">>,
   work: (gateway: Gateway) => Promise<number>,
 ): Promise<number> {
   const settings = loadSettings(options.config);
   const { openGateway } = await import("../gateway/open.js");
   const signals = watchSignals();
   try {
-    const gateway = await openGateway({ settings, log: options.log ?? stderrLog({ quiet: true }), start: "on-demand" });
+    const { log = stderrLog({ quiet: true }), accepting } = options;
+    const gateway = await openGateway({ settings, log, accepting, start: "on-demand" });
     try {
       return await Promise.race([work(gateway), signals.caught]);
     } finally {

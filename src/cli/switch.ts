@@ -40,7 +40,10 @@ export function setSwitch(options: UserOptions, typed: string, enabled: boolean)
 function knownTools(settings: Settings): Tool[] {
   const carded = settings.cards.filter(({ key }) => !isPattern(key)).map(({ key }) => toolFromCards(key, settings));
   try {
-    return [...toolsFromLock(settings, settings.lockFile ? readLock(settings.lockFile) : undefined).values(), ...carded];
+    return [
+      ...toolsFromLock(settings, settings.lockFile ? readLock(settings.lockFile) : undefined).values(),
+      ...carded,
+    ];
   } catch (error) {
     // A broken lock file must not stand in the way of the kill switch.
     if (error instanceof ConfigError) return carded;

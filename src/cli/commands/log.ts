@@ -29,7 +29,10 @@ export async function run(options: Options, call?: string): Promise<number> {
   });
 }
 
-async function* entriesOf(record: RecordBook, { limit, ...filter }: ReturnType<typeof readFilter>): AsyncIterable<Entry> {
+async function* entriesOf(
+  record: RecordBook,
+  { limit, ...filter }: ReturnType<typeof readFilter>,
+): AsyncIterable<Entry> {
   if (limit === undefined) return yield* record.read(filter);
   const newest: Entry[] = [];
   for await (const entry of record.read({ ...filter, newestFirst: true })) if (newest.push(entry) === limit) break;

@@ -1,0 +1,108 @@
+import { serverOf } from "../../catalog/merge-cards.js";
+import type { WrittenCard } from "../../core/card.js";
+import { BLANK_CARD } from "../../core/card.js";
+import { isObject } from "../../core/json.js";
+import { nearest } from "../../core/nearest.js";
+import { matchesPattern } from "../../core/pattern.js";
+import type { Tool } from "../../core/tool.js";
+import { membersRead } from "../../policy/expressions.js";
+import { listedInputSchema } from "../../policy/listed-schemas.js";
+import { readingsOf } from "../card-reads.js";
+import { type Finding, groupBy, type Survey } from "./finding.js";
+
+/** Cards that do not fit the tools: none matches, a parameter is missing, or a lookup cannot run. */
+export function cardFindings(survey: Survey): Finding[] {
+  const ofCard = groupBy(
+    survey.tools.flatMap((tool) => tool.card.keys.map((key) => ({ key, tool }))),
+    ({ key }) => key,
+  );
+  return survey.settings.cards.flatMap((card) => {
+    const tools = ofCard.get(card.key)?.map(({ tool }) => tool) ?? [];
+    const fit = tools.length === 0 ? unmatched(card, survey) : missingParameters(card, tools, survey);
+    return [...fit, ...lookupFindings(card, survey)];
+  });
+}
+
+function unmatched({ key }: WrittenCard, survey: Survey): Finding[] {
+  if (mayBeOfUnknownServer(key, survey)) return [];
+  const place = survey.settings.locate(["tools", key]);
+  const message = `The card "${key}" matches no tool, so it guards nothing.${suggestion(key, survey.tools)}`;
+  return [{ severity: "warning", rule: "card-unmatched", subject: key, place, message }];
+}
+
+function missingParameters(card: WrittenCard, tools: readonly Tool[], { settings }: Survey): Finding[] {
+  const named = [
+    ...Object.keys(card.inputs ?? {}).map((name) => ({ key: "inputs", name })),
+    ...Object.keys(card.bind ?? {}).map((name) => ({ key: "bind", name })),
+    ...readingsOf(card).flatMap(([key, expression]) => membersRead(expression, "args").map((name) => ({ key, name }))),
+  ];
+  if (named.length === 0) return [];
+  const declared = tools.map((tool) => ({ id: tool.id, parameters: parametersOf(tool) }));
+  return [...groupBy(named, ({ name }) => name)].flatMap(([name, uses]): Finding[] => {
+    const lacking = declared.filter(({ parameters }) => !parameters.includes(name));
+    if (lacking.length === 0) return [];
+    const keys = [...new Set(uses.map(({ key }) => key))];
+    const meant = nearest(name, new Set(lacking.flatMap(({ parameters }) => parameters)));
+    const fix = meant ? `Did you mean "${meant}"?` : "Narrow the card's key, or name a parameter that they have.";
+    return [
+      {
+        severity: "warning",
+        rule: "missing-parameter",
+        subject: card.key,
+        place: settings.locate(["tools", card.key, keys[0] ?? ""]),
+        message: `The card "${card.key}" names the parameter "${name}" (in ${keys.join(", ")}), which these tools lack. ${fix}`,
+        tools: lacking.map(({ id }) => id),
+      },
+    ];
+  });
+}
+
+function lookupFindings({ key, lookup = {} }: WrittenCard, survey: Survey): Finding[] {
+  return Object.entries(lookup).flatMap(([name, { tool: id, args }]): Finding[] => {
+    const tool = survey.tools.find((known) => known.id === id);
+    if (!tool && mayBeOfUnknownServer(id, survey)) return [];
+    const problem = tool
+      ? lookupProblem(tool, Object.keys(args))
+      : `which does not exist.${suggestion(id, survey.tools)}`;
+    if (!problem) return [];
+    const place = survey.settings.locate(["tools", key, "lookup", name]);
+    const message = `Every call under "${key}" is refused: its lookup "${name}" needs ${id}, ${problem}`;
+    return [{ severity: "error", rule: "lookup", subject: key, place, message }];
+  });
+}
+
+function lookupProblem(tool: Tool, given: readonly string[]): string | undefined {
+  if (tool.risk !== "read") return `whose risk is ${tool.risk}. If it only reads, give its card "risk: read".`;
+  const bound = given.find((name) => Object.hasOwn(tool.card.bind, name));
+  if (bound) return `whose card binds "${bound}". Leave that argument out.`;
+  const { required, properties, additionalProperties = false } = listedInputSchema(tool.definition, tool.card);
+  const missing = [required].flat().find((name) => typeof name === "string" && !given.includes(name));
+  if (missing) return `which also needs the argument "${missing}".`;
+  const isClosed = isObject(properties) && Object.keys(properties).length > 0 && additionalProperties === false;
+  const extra = isClosed && given.find((name) => !parametersOf(tool).includes(name));
+  return extra ? `which has no parameter "${extra}".` : undefined;
+}
+
+/** The names that the tool's own schema declares, in any branch of it. */
+function parametersOf({ definition }: Tool): string[] {
+  const names = (schema: unknown): string[] => {
+    if (!isObject(schema)) return [];
+    const branches = [schema.allOf, schema.anyOf, schema.oneOf].flat().flatMap(names);
+    return [...Object.keys(isObject(schema.properties) ? schema.properties : {}), ...branches];
+  };
+  return [...names(definition.inputSchema), ...names(listedInputSchema(definition, BLANK_CARD))];
+}
+
+function mayBeOfUnknownServer(key: string, { settings, known }: Survey): boolean {
+  const start = key.includes("*") ? `${key.slice(0, key.indexOf("*"))}*` : key;
+  const unknown = settings.servers.filter(({ name }) => !known.has(name));
+  return unknown.some((server) => serverOf(key, settings) === server || matchesPattern(start, `${server.name}/`));
+}
+
+/** Most often the key is the name that the model sees, or the tool's own name without its server. */
+function suggestion(key: string, tools: readonly Tool[]): string {
+  const named = tools.find(({ name, definition }) => name === key || definition.name === key);
+  const candidates = tools.map(({ id, server }) => (key.endsWith("*") || key === server ? `${server}/*` : id));
+  const meant = named?.id ?? nearest(key, new Set(candidates));
+  return meant && meant !== key ? ` Did you mean "${meant}"?` : "";
+}

@@ -1,0 +1,60 @@
+import { isWaiting } from "../../catalog/changes.js";
+import { pendingChanges } from "../../gateway/accept.js";
+import type { Gateway } from "../../gateway/gateway.js";
+import type { McpSource } from "../../sources/mcp/mcp-source.js";
+import { cardFindings } from "./cards.js";
+import type { Finding, Survey } from "./finding.js";
+import { flowFindings, resourceFindings } from "./flow.js";
+import { folderFindings } from "./folders.js";
+import { serverFinding } from "./servers.js";
+import { toolFindings } from "./tools.js";
+
+/** Reaches every server, and says what is wrong or unguarded. It calls no tool. Secrets are masked. */
+export async function check(gateway: Gateway, waitMs: number): Promise<Finding[]> {
+  const sources = new Map((await gateway.reachServers(waitMs)).map((source) => [source.name, source]));
+  const { settings, parts, catalog } = gateway;
+  const { lock } = catalog.knowledge;
+  const known = settings.servers.filter(({ name, off }) => !off && (sources.get(name)?.offer || lock?.has(name)));
+  const survey = { settings, lock, tools: gateway.allTools(), known: new Set(known.map(({ name }) => name)) };
+  const withResources = known.filter(({ name }) => offersResources(sources.get(name)));
+  const findings = [
+    ...settings.servers.map((server) =>
+      serverFinding(server, sources.get(server.name), { settings, waitMs, mask: parts.mask }),
+    ),
+    ...lockFindings(survey, gateway),
+    ...toolFindings(survey),
+    ...cardFindings(survey),
+    ...flowFindings(survey),
+    ...resourceFindings(survey, withResources),
+    ...folderFindings(settings),
+    ...(await switchFindings(gateway)),
+  ];
+  return findings.map((finding) => parts.mask({ ...finding, tools: finding.tools && [...finding.tools] }));
+}
+
+function offersResources(source: McpSource | undefined): boolean {
+  return source?.offer !== undefined && source.offer.resources.length + source.offer.resourceTemplates.length > 0;
+}
+
+function lockFindings({ settings, lock }: Survey, gateway: Gateway): Finding[] {
+  const subject = "toolcard.lock";
+  if (settings.servers.length === 0) {
+    return [{ severity: "warning", rule: "no-servers", subject: "servers", message: "The config has no server." }];
+  }
+  if (!lock) {
+    const message = `There is no toolcard.lock, so a server can add or change tools unnoticed. "toolcard review --accept" writes it.`;
+    return [{ severity: "warning", rule: "no-lock-file", subject, message }];
+  }
+  const tools = pendingChanges(gateway).flatMap((change) => (isWaiting(change) ? [change.id] : []));
+  const message = `These are new or changed, and stay quarantined until they are accepted. "toolcard review" shows them.`;
+  return tools.length === 0 ? [] : [{ severity: "warning", rule: "awaiting-review", subject, message, tools }];
+}
+
+async function switchFindings({ store }: Gateway): Promise<Finding[]> {
+  return (await store.switches.list()).map(({ pattern, enabled, actor, time }) => ({
+    severity: "note",
+    rule: "kill-switch",
+    subject: pattern,
+    message: `"${pattern}" was ${enabled ? "enabled again" : "disabled"} by ${actor.id} at ${new Date(time).toISOString()}.`,
+  }));
+}

@@ -1,0 +1,47 @@
+// What a recorded call says of its own decision and course.
+import type { Verdict } from "../../core/card.js";
+import type { Code } from "../../core/outcome.js";
+import type { Tool } from "../../core/tool.js";
+import type { RecordedCall } from "../../store/record.js";
+import type { Span, Stake } from "./ledger.js";
+
+/** The record lacks something that the other config needs. */
+export class CannotJudge extends Error {}
+
+const REFUSALS: readonly (Code | undefined)[] = [
+  "denied",
+  "rule_error",
+  "limit",
+  "conflict",
+  "invalid_arguments",
+  "unknown_tool",
+];
+
+/** A call's end is written a moment after its duration is taken. */
+const WRITE_MS = 50;
+
+/** Undefined for a call that something other than the config stopped: the kill switch, the lock file, a full disk. */
+export function recordedVerdict({ admitted, verdict, repeats, code }: RecordedCall): Verdict | undefined {
+  if (admitted) return verdict;
+  if (repeats !== undefined) return "allow";
+  if (code === "approval_pending" || code === "approval_rejected") return "ask";
+  return REFUSALS.includes(code) ? "deny" : undefined;
+}
+
+/** Whether the record holds the arguments as the rules saw them, and not as they were sent. */
+export function wasChecked({ verdict, repeats, code, bound, rule }: RecordedCall): boolean {
+  return [verdict, repeats, bound, rule].some((sign) => sign !== undefined) || code === "conflict" || code === "denied";
+}
+
+export function spanOf({ time, ms = 0 }: RecordedCall): Span {
+  return { start: time, end: time + ms + WRITE_MS };
+}
+
+/** How the call would have ended under this tool's card. One that never ran is taken to succeed. */
+export function courseOf(call: RecordedCall, { card }: Tool): Pick<Stake, "free" | "unsettled"> {
+  const { admitted, status, code, freed, settledBy } = call;
+  if (!admitted) return { unsettled: false };
+  if (typeof settledBy === "object" || status === "unknown" || status === "running") return { unsettled: true };
+  if (freed && status === "failed" && code !== "tool_error") return { free: "all", unsettled: false };
+  return { free: card.atomic && (freed || code === "tool_error") ? "effects" : undefined, unsettled: false };
+}

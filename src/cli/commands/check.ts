@@ -1,0 +1,37 @@
+import { check } from "../../audit/check/check.js";
+import type { Finding } from "../../audit/check/finding.js";
+import { parseDuration } from "../../core/duration.js";
+import { ConfigError } from "../../core/errors.js";
+import { SILENT_LOG } from "../../core/log.js";
+import { visibleLine } from "../../core/visible-text.js";
+import { type CommonOptions, withGateway } from "../open.js";
+import { counted, paint, print, printJson } from "../output.js";
+
+const STYLES = { note: "dim", warning: "yellow", error: "red" } as const;
+const INDENT = " ".repeat(9);
+const LONGEST_WAIT_MS = 86_400_000;
+
+export function run(options: CommonOptions & { readonly wait?: string }): Promise<number> {
+  const waitMs = parseDuration(options.wait ?? "20s");
+  if (!waitMs || waitMs > LONGEST_WAIT_MS) {
+    throw new ConfigError(`--wait takes a duration of up to 24h, such as 30s; got ${JSON.stringify(options.wait)}.`);
+  }
+  // The findings say all that the log would.
+  return withGateway({ ...options, log: SILENT_LOG }, async (gateway) => {
+    const findings = await check(gateway, waitMs);
+    const of = (severity: Finding["severity"]): Finding[] => findings.filter((one) => one.severity === severity);
+    const [errors, warnings] = [of("error"), of("warning")];
+    // The gravest come last, where a terminal leaves them in view.
+    for (const finding of [...of("note"), ...warnings, ...errors]) (options.json ? printJson : printFinding)(finding);
+    if (!options.json) print(`\n${counted(errors.length, "error")}, ${counted(warnings.length, "warning")}.`);
+    return errors.length > 0 ? 1 : 0;
+  });
+}
+
+function printFinding({ severity, place, message, tools = [], output }: Finding): void {
+  print(
+    paint(STYLES[severity], severity.padEnd(INDENT.length)) + visibleLine(place ? `${place}: ${message}` : message),
+  );
+  for (const id of tools) print(`${INDENT}- ${visibleLine(id)}`);
+  for (const line of output?.split("\n") ?? []) print(paint("dim", `${INDENT}| ${visibleLine(line)}`));
+}

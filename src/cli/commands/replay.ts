@@ -1,0 +1,69 @@
+import { existsSync } from "node:fs";
+import { type Replayed, replay } from "../../audit/replay/replay.js";
+import { type Lock, readLock } from "../../catalog/lock-file.js";
+import { loadSettings } from "../../config/load.js";
+import { ConfigError } from "../../core/errors.js";
+import { stringifyJson } from "../../core/json.js";
+import type { Settings } from "../../core/settings.js";
+import { visibleLine } from "../../core/visible-text.js";
+import { checkSettings } from "../../gateway/check-settings.js";
+import { createMask } from "../../policy/secrets.js";
+import { openStore } from "../../store/open.js";
+import type { CommonOptions } from "../open.js";
+import { counted, print, printJson, printTable, readerWantsMore } from "../output.js";
+import { printToStderr } from "../stderr-log.js";
+import { isoTime, shortened, verdictCell } from "../wording.js";
+
+export async function run(options: CommonOptions & { readonly against?: string }): Promise<number> {
+  if (options.against === undefined) throw new ConfigError("Name the other config: toolcard replay --against FILE");
+  const current = loadSettings(options.config);
+  const against = loadSettings(options.against);
+  const lock = lockOf(current) ?? lockOf(against);
+  checkSettings(against, lock);
+  // With --json, stdout holds the differences alone.
+  const remark = options.json ? printToStderr : print;
+  if (current.store.kind === "sqlite" && !existsSync(current.store.path)) {
+    remark(visibleLine(`Nothing is recorded yet: there is no store at ${current.store.path}.`));
+    return 0;
+  }
+
+  const mask = createMask([...current.secrets, ...against.secrets]);
+  const counts = { same: 0, different: 0, unjudged: 0, skipped: 0 };
+  const store = await openStore(current.store, { readOnly: true });
+  try {
+    for await (const one of replay(store.record, { against, current, lock })) {
+      counts[one.kind]++;
+      const { id, tool } = one.call;
+      if (one.kind === "unjudged") remark(visibleLine(`Cannot judge ${id} (${tool}): ${one.why}.`));
+      if (one.kind !== "different") continue;
+      if (options.json) printJson({ id, tool, was: one.was, now: one.now });
+      else printDifference({ ...one, why: one.why && mask(one.why) });
+      if (!(await readerWantsMore())) return 0;
+    }
+  } finally {
+    await store.close();
+  }
+  remark(summary(counts));
+  return 0;
+}
+
+function lockOf({ lockFile }: Settings): Lock | undefined {
+  return lockFile ? readLock(lockFile) : undefined;
+}
+
+function printDifference({ call, was, now, why }: Extract<Replayed, { kind: "different" }>): void {
+  const { id, time, user, tool, args } = call;
+  printTable([[verdictCell(was), "->", verdictCell(now), tool, user.id, id, isoTime(time)]]);
+  print(`    ${visibleLine(shortened(stringifyJson(args), 200))}`);
+  if (why) print(`    ${visibleLine(why)}`);
+}
+
+function summary({ same, different, unjudged, skipped }: Record<Replayed["kind"], number>): string {
+  const parts = [
+    `${different} would be decided differently`,
+    `${same} alike`,
+    unjudged > 0 && `${unjudged} cannot be judged`,
+    skipped > 0 && `${skipped} stopped by something other than the config`,
+  ];
+  return `${counted(same + different + unjudged + skipped, "call")} replayed: ${parts.filter(Boolean).join(", ")}.`;
+}

@@ -1,0 +1,31 @@
+import { type CaseResult, runCardTests } from "../../audit/card-tests.js";
+import { readLock } from "../../catalog/lock-file.js";
+import { loadSettings } from "../../config/load.js";
+import { visibleLine } from "../../core/visible-text.js";
+import { checkSettings } from "../../gateway/check-settings.js";
+import { createMask } from "../../policy/secrets.js";
+import type { CommonOptions } from "../open.js";
+import { paint, print, printJson } from "../output.js";
+
+export async function run(options: CommonOptions): Promise<number> {
+  const settings = loadSettings(options.config);
+  const lock = settings.lockFile ? readLock(settings.lockFile) : undefined;
+  checkSettings(settings, lock);
+  const mask = createMask(settings.secrets);
+  const results = runCardTests(settings, lock).map((result) => mask({ ...result }));
+  const failed = results.filter(({ ok }) => !ok).length;
+  for (const result of results) (options.json ? printJson : printCase)(result);
+  if (!options.json) {
+    print(results.length === 0 ? `No card has "tests".` : `\n${results.length - failed} passed, ${failed} failed.`);
+  }
+  return failed > 0 ? 1 : 0;
+}
+
+function printCase({ card, name, place, ok, expect, got, why, defined }: CaseResult): void {
+  const detail = (text: string): void => print(`      ${visibleLine(text)}`);
+  print(`${ok ? paint("green", "ok  ") : paint("red", "FAIL")}  ${visibleLine(`${card}: ${name}`)}`);
+  if (!ok) detail(`${place}: expected ${expect}, got ${got}.`);
+  // Shown for a case that passes too, since it may be refused for another reason than the one that it means to test.
+  if (why) detail(`${got}: ${why}`);
+  if (!ok && !defined) detail("The lock file does not have this tool, so its own schema and hints played no part.");
+}
