@@ -1,0 +1,92 @@
+import { Cancellation } from "../core/cancellation.js";
+import { isObject, type JsonObject, setOwn } from "../core/json.js";
+import type { Caller, Reply } from "../core/request.js";
+import { isId, type RpcRequest, writeNotification, writeResponse } from "../wire/message.js";
+import { META } from "../wire/protocol.js";
+
+/** A way to a client. */
+export interface Channel {
+  /** The client has closed this stream. Absent on stdio, where that ends everything. */
+  readonly hasHungUp?: boolean;
+  /** False if the message was dropped: the client has left, has stopped reading or takes no stream. */
+  send(text: string): boolean;
+}
+
+/** The way back for one request: what comes before the answer, then the answer. */
+export interface Outlet extends Channel {
+  /** A cancelled request ends with no answer. `status` is for HTTP. */
+  end(answer?: string, status?: number): void;
+}
+
+/** How one era words a reply. */
+export interface Dialect {
+  translate(method: string, reply: Reply): Reply;
+  statusOf(reply: Reply): number;
+}
+
+const STOOD_FOR_BY_CALLER = new Set<string>([
+  "progressToken",
+  META.protocolVersion,
+  META.clientInfo,
+  META.clientCapabilities,
+  META.logLevel,
+]);
+
+/** One request, from its arrival to its answer or cancellation. After either, nothing more is sent for it. */
+export class Exchange {
+  readonly cancellation = new Cancellation();
+  private open = true;
+
+  /** `owner` is the connection or session within which the request's id has a meaning. */
+  constructor(
+    readonly request: RpcRequest,
+    readonly outlet: Outlet,
+    private readonly dialect: Dialect,
+    readonly owner?: object,
+  ) {}
+
+  send(text: string): boolean {
+    return this.open && this.outlet.send(text);
+  }
+
+  answer(reply: Reply): void {
+    if (!this.open) return;
+    const worded = this.dialect.translate(this.request.method, reply);
+    const text = writeResponse(this.request.id, worded);
+    this.open = false;
+    this.outlet.end(text, this.dialect.statusOf(worded));
+  }
+
+  cancel(reason?: string): void {
+    if (!this.open) return;
+    // First, so that a question which this withdraws can still say so on the request's own stream.
+    this.cancellation.cancel(reason);
+    this.open = false;
+    this.outlet.end();
+  }
+
+  /** Undefined if the client gave no token. */
+  progress(): Caller["progress"] {
+    const meta = this.request.params._meta;
+    const progressToken = isObject(meta) ? meta.progressToken : undefined;
+    if (!isId(progressToken)) return undefined;
+    return (params) => this.send(writeNotification("notifications/progress", { ...params, progressToken }));
+  }
+
+  /** The params as the service takes them. */
+  ownParams(): JsonObject {
+    const { params } = this.request;
+    if (!isObject(params._meta)) return params;
+    let _meta: JsonObject | undefined;
+    for (const key in params._meta) {
+      if (STOOD_FOR_BY_CALLER.has(key)) continue;
+      _meta ??= {};
+      setOwn(_meta, key, params._meta[key] ?? null);
+    }
+    return { ...params, _meta };
+  }
+}
+
+export function failure(code: number, message: string, data?: JsonObject): Reply {
+  return { error: { code, message, data } };
+}

@@ -1,0 +1,48 @@
+import { lookup } from "node:dns/promises";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { type AddressInfo, isIP, isIPv6 } from "node:net";
+import { ConfigError } from "../core/errors.js";
+import type { Service } from "../gateway/service.js";
+import { mcpHandler } from "./http/endpoint.js";
+import { isLoopbackAddress } from "./http/guard.js";
+import { routes } from "./http/routes.js";
+
+export { type McpHandler, mcpHandler } from "./http/endpoint.js";
+
+export interface HttpListener {
+  /** Of the MCP endpoint. */
+  readonly url: string;
+  close(): Promise<void>;
+}
+
+/** Longer than balancers and clients keep an idle connection, so that none sends a call into one that we are closing. */
+const KEEP_ALIVE_MS = 125_000;
+
+/** Throws `ConfigError` rather than serve beyond loopback with no users. */
+export async function listenHttp(service: Service, at: { host?: string; port: number }): Promise<HttpListener> {
+  const { host = "127.0.0.1", port } = at;
+  const address = isIP(host) ? host : (await lookup(host)).address;
+  if (!service.needsToken && !isLoopbackAddress(address)) {
+    throw new ConfigError(
+      `Listening on ${host} would let anyone who can reach it call your tools. ` +
+        `Listen on loopback (127.0.0.1), or add "users" with tokens or "auth" to the config.`,
+    );
+  }
+  const name = isIPv6(host) ? `[${host}]` : host;
+  const mcp = mcpHandler(service, { hosts: [name] });
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, routes(service, mcp));
+  await once(server.listen(port, address), "listening");
+  server.on("error", (error) => service.log.error(`The HTTP listener failed: ${error.message}`));
+  return {
+    url: `http://${name}:${(server.address() as AddressInfo).port}/mcp`,
+    async close() {
+      const closed = new Promise((resolve) => server.close(resolve));
+      await mcp.close();
+      // One turn, for the last answers to reach their sockets.
+      await new Promise(setImmediate);
+      server.closeAllConnections();
+      await closed;
+    },
+  };
+}

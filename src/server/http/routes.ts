@@ -1,0 +1,32 @@
+import type { RequestListener, ServerResponse } from "node:http";
+import { messageOf } from "../../core/errors.js";
+import type { Service } from "../../gateway/service.js";
+
+/** Every path that the listener serves. */
+export function routes(service: Service, mcp: RequestListener): RequestListener {
+  const table = new Map<string, RequestListener>([
+    ["/mcp", mcp],
+    ["/mcp/", mcp],
+    ["/healthz", (_request, response) => sendText(response, 200, "ok")],
+    ["/readyz", (_request, response) => void sendReadiness(service, response)],
+  ]);
+  return (request, response) => {
+    const url = request.url ?? "";
+    const route = table.get(url) ?? table.get(url.replace(/\?.*/, ""));
+    if (route) route(request, response);
+    else sendText(response, 404, "Not found. MCP is served at /mcp.");
+  };
+}
+
+/** Anyone may ask, so the cause goes to the log and not into the answer. */
+async function sendReadiness(service: Service, response: ServerResponse): Promise<void> {
+  const cause = await service.unready().catch(messageOf);
+  if (cause === undefined) return sendText(response, 200, "ready");
+  service.log.warn(`Not ready: ${cause}`);
+  sendText(response, 503, "not ready");
+}
+
+function sendText(response: ServerResponse, status: number, text: string): void {
+  response.writeHead(status, { "content-type": "text/plain; charset=utf-8", "cache-control": "no-store" });
+  response.end(`${text}\n`);
+}

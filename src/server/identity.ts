@@ -1,0 +1,45 @@
+import type { User } from "../core/user.js";
+import type { Service } from "../gateway/service.js";
+
+/** Who a lasting connection belongs to. It is looked up anew each time, so that a reload takes effect. */
+export class Identity {
+  /** `lookUp` gives undefined once the config no longer accepts the user. */
+  constructor(
+    private last: User,
+    private readonly lookUp: () => User | undefined,
+  ) {}
+
+  /** The user under the config in force, or as last known if there is none. */
+  get user(): User {
+    return this.current() ?? this.last;
+  }
+
+  current(): User | undefined {
+    const user = this.lookUp();
+    if (user?.id !== this.last.id) return undefined;
+    this.last = user;
+    return user;
+  }
+}
+
+/** Throws `ConfigError` if there is no such user now. */
+export function namedIdentity(service: Service, userId: string | undefined): Identity {
+  return new Identity(service.userNamed(userId), () => {
+    try {
+      return service.userNamed(userId);
+    } catch {
+      return undefined;
+    }
+  });
+}
+
+/** Where checking a token takes time, each look-up gives the verdict of the one before. */
+export function bearerIdentity(service: Service, user: User, token: string | undefined): Identity {
+  let verdict: User | undefined = user;
+  return new Identity(user, () => {
+    const found = service.authenticate(token);
+    if (found instanceof Promise) found.catch(() => undefined).then((later) => (verdict = later));
+    else verdict = found;
+    return verdict;
+  });
+}

@@ -1,0 +1,215 @@
+import { RPC } from "../../core/errors.js";
+import { isObject, type JsonObject } from "../../core/json.js";
+import { Payload } from "../../core/payload.js";
+import type { Caller, Reply } from "../../core/request.js";
+import type { User } from "../../core/user.js";
+import type { Attachment } from "../../gateway/service.js";
+import {
+  type Message,
+  type RpcNotification,
+  type RpcRequest,
+  writeNotification,
+  writeResponse,
+} from "../../wire/message.js";
+import { isLegacyVersion, LEGACY_VERSIONS, LOG_LEVELS, severityOf } from "../../wire/protocol.js";
+import { type Channel, Exchange, failure, type Outlet } from "../exchange.js";
+import type { Identity } from "../identity.js";
+import { SERVER_INFO } from "../results.js";
+import { breakOff, type Traffic } from "../traffic.js";
+import { BatchOutlet } from "./batch.js";
+import { LEGACY } from "./dialect.js";
+import { Questions } from "./questions.js";
+
+/** The client's connection or stream for what belongs to no request. */
+export interface StandingChannel extends Channel {
+  /** Resolves once a message can be sent, or it is no use waiting longer. Absent where one always can. */
+  opened?(): Promise<void>;
+  /** Sends now, or when the client next listens. Absent where it always does. */
+  sendOrKeep?(text: string): void;
+}
+
+const EMPTY: Reply = { result: Payload.of({}) };
+const LAST_WITH_BATCHES = "2025-03-26";
+const MAX_BATCH = 1000;
+
+/** Whether a message must be answered: a request, or what may have been meant as one. */
+export function wantsAnswer(message: Message): boolean {
+  return message.kind === "request" || (message.kind === "invalid" && !message.isResponse);
+}
+
+export function refuseInitialize({ protocolVersion }: JsonObject): Reply | undefined {
+  if (typeof protocolVersion === "string") return undefined;
+  return failure(RPC.invalidParams, `"initialize" needs a "protocolVersion", such as "${LEGACY_VERSIONS[0]}".`);
+}
+
+/** What a legacy client has set up, from its `initialize` on. */
+export class Session {
+  private readonly version: string;
+  private readonly capabilities: JsonObject;
+  private readonly clientInfo: JsonObject | undefined;
+  private readonly questions: Questions;
+  private logLevel: string | undefined;
+  private attachment: Attachment | undefined;
+  private closed = false;
+
+  /** `greeting` is the params of `initialize`. */
+  constructor(
+    private readonly traffic: Traffic,
+    private readonly standing: StandingChannel,
+    public identity: Identity,
+    greeting: JsonObject,
+  ) {
+    const { protocolVersion, capabilities, clientInfo } = greeting;
+    this.version = isLegacyVersion(protocolVersion) ? protocolVersion : LEGACY_VERSIONS[0];
+    this.capabilities = isObject(capabilities) ? capabilities : {};
+    this.clientInfo = isObject(clientInfo) ? clientInfo : undefined;
+    this.questions = new Questions(this.capabilities);
+  }
+
+  /** Answers the `initialize` that made this session. */
+  greet(request: RpcRequest, outlet: Outlet, user: User): void {
+    this.traffic.run(new Exchange(request, outlet, LEGACY, this.standing), async () => {
+      const described = await this.traffic.service.describe(user);
+      return { result: Payload.of({ protocolVersion: this.version, serverInfo: SERVER_INFO, ...described }) };
+    });
+  }
+
+  /** `outlet` is ended if, and only if, the message `wantsAnswer`. */
+  receive(message: Message, outlet: Outlet, user: User): void {
+    if (message.kind === "request") this.serve(new Exchange(message, outlet, LEGACY, this.standing), user);
+    else if (message.kind === "notification") this.notified(message);
+    else if (message.kind === "response") this.questions.answered(message.id, message.reply);
+    else if (message.isResponse) this.questions.answered(message.id, { error: message.error });
+    else outlet.end(writeResponse(message.id, { error: message.error }), 400);
+  }
+
+  refuseBatch(messages: readonly Message[]): Reply | undefined {
+    if (this.version > LAST_WITH_BATCHES) {
+      return failure(RPC.invalidRequest, `Batches ended with version ${LAST_WITH_BATCHES}. Send each message alone.`);
+    }
+    return messages.length > MAX_BATCH
+      ? failure(RPC.invalidRequest, `A batch holds at most ${MAX_BATCH} messages.`)
+      : undefined;
+  }
+
+  receiveBatch(messages: readonly Message[], outlet: Outlet, user: User): void {
+    const batch = new BatchOutlet(outlet, messages.filter(wantsAnswer).length);
+    for (const message of messages) this.receive(message, batch, user);
+  }
+
+  /** A stream has closed. That cancels no call, but what was asked on it will not be waited for. */
+  hungUp(): void {
+    this.questions.giveUp(
+      "The client closed the stream on which it was asked.",
+      (channel) => channel.hasHungUp === true,
+    );
+  }
+
+  close(reason: string): void {
+    this.closed = true;
+    this.attachment?.detach();
+    this.questions.giveUp(reason);
+  }
+
+  /** Closes the session and breaks off its calls. */
+  end(reason: string): void {
+    for (const call of this.traffic.openFor(this.standing)) breakOff(call, reason);
+    this.close(reason);
+  }
+
+  private serve(exchange: Exchange, user: User): void {
+    const { method, params } = exchange.request;
+    if (method === "ping") {
+      exchange.answer(EMPTY);
+      return;
+    }
+    const attachment = this.attached();
+    if (method === "initialize") exchange.answer(failure(RPC.invalidRequest, `"initialize" cannot be in a batch.`));
+    else if (method === "logging/setLevel") exchange.answer(this.setLevel(params));
+    else if (method === "resources/subscribe" || method === "resources/unsubscribe") {
+      this.traffic.run(exchange, async () => subscription(attachment, method, params));
+    } else {
+      const { service, route } = this.traffic;
+      const request = { method, params: exchange.ownParams(), user, route, caller: this.callerOf(exchange) };
+      this.traffic.run(exchange, () => service.serve(request));
+    }
+  }
+
+  private notified({ method, params }: RpcNotification): void {
+    if (method === "notifications/cancelled") this.traffic.cancelNamed(this.standing, params);
+    else if (method === "notifications/initialized") this.attached();
+    else if (method === "notifications/roots/list_changed") this.attached().rootsChanged();
+  }
+
+  private setLevel({ level }: JsonObject): Reply {
+    if (severityOf(level) === -1) return failure(RPC.invalidParams, `"level" must be one of ${LOG_LEVELS.join(", ")}.`);
+    this.logLevel = level as string;
+    return EMPTY;
+  }
+
+  private callerOf(exchange: Exchange): Caller {
+    return {
+      capabilities: this.capabilities,
+      clientInfo: this.clientInfo,
+      cancellation: exchange.cancellation,
+      progress: exchange.progress(),
+      logLevel: this.logLevel,
+      log: (params) => {
+        if (this.wantsLog(params)) exchange.send(writeNotification("notifications/message", params));
+      },
+      ask: (request, withdrawn = exchange.cancellation) => {
+        if (this.closed || exchange.outlet.hasHungUp) return Promise.resolve(CLIENT_LEFT);
+        return this.questions.ask(request, during(exchange, this.standing), withdrawn);
+      },
+    };
+  }
+
+  /** Not before the client says that it is ready, or shows it by a request. */
+  private attached(): Attachment {
+    const session = this;
+    this.attachment ??= this.traffic.service.attach({
+      get user() {
+        return session.identity.user;
+      },
+      capabilities: this.capabilities,
+      notify: (method, params) => this.tell(method, params),
+      ask: async (request, withdrawn) => {
+        await this.standing.opened?.();
+        if (this.closed || !this.identity.current()) return CLIENT_LEFT;
+        return this.questions.ask(request, this.standing, withdrawn);
+      },
+    });
+    return this.attachment;
+  }
+
+  private tell(method: string, params: JsonObject | undefined): void {
+    const isLog = method === "notifications/message";
+    if (!this.identity.current() || (isLog && !this.wantsLog(params ?? {}))) return;
+    const text = writeNotification(method, params);
+    if (!isLog && this.standing.sendOrKeep) this.standing.sendOrKeep(text);
+    else this.standing.send(text);
+  }
+
+  private wantsLog({ level }: JsonObject): boolean {
+    return severityOf(level) >= severityOf(this.logLevel);
+  }
+}
+
+const CLIENT_LEFT = failure(RPC.internalError, "The client has left.");
+
+/** A request's own stream, and the standing one once that has ended or where there is none. */
+function during(exchange: Exchange, standing: Channel): Channel {
+  return {
+    get hasHungUp() {
+      return exchange.outlet.hasHungUp;
+    },
+    send: (text) => exchange.send(text) || standing.send(text),
+  };
+}
+
+function subscription(attachment: Attachment, method: string, { uri }: JsonObject): Reply | Promise<Reply> {
+  if (typeof uri !== "string") return failure(RPC.invalidParams, `"uri" must be a string.`);
+  if (method === "resources/subscribe") return attachment.subscribe(uri);
+  attachment.unsubscribe(uri);
+  return EMPTY;
+}
