@@ -1,0 +1,99 @@
+// Fails on an import cycle, or on an import against the table of folders in docs/architecture.md.
+// Usage: node scripts/check-imports.mjs [SOURCE_FOLDER]
+import { readdirSync, readFileSync } from "node:fs";
+import { join, posix, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import { parse } from "@babel/parser";
+
+const PARTS = ["core", "wire", "config", "policy", "store", "identity", "catalog", "sources"];
+const GATEWAY_AND_BELOW = [...PARTS, "pipeline", "gateway"];
+const WAYS_IN = ["server", "audit", "providers", "lint", "eval"];
+
+/** What each folder may import beside itself. `.` is the files at the top, such as the library's entry. */
+const MAY_IMPORT = new Map([
+  ["core", []],
+  ...["wire", "config", "policy", "store", "identity"].map((folder) => [folder, ["core"]]),
+  ["catalog", ["core", "policy"]],
+  ["sources", ["core", "wire"]],
+  ["pipeline", PARTS],
+  ["gateway", [...PARTS, "pipeline"]],
+  ...WAYS_IN.map((folder) => [folder, GATEWAY_AND_BELOW]),
+  [".", [...GATEWAY_AND_BELOW, ...WAYS_IN]],
+  ["cli", [...GATEWAY_AND_BELOW, ...WAYS_IN, "."]],
+]);
+
+const folderOf = (file) => (file.includes("/") ? file.slice(0, file.indexOf("/")) : ".");
+
+/** The node that names a module, for static, type-only and dynamic imports and for re-exports. */
+function sourceOf(node) {
+  if (node.type === "TSImportType") return node.argument;
+  if (node.type === "TSExternalModuleReference") return node.expression;
+  if (node.type === "CallExpression" && node.callee.name === "require") return node.arguments[0];
+  return /^(Import|Export)/.test(node.type) ? node.source : undefined;
+}
+
+function* nodesIn(value) {
+  if (typeof value !== "object" || value === null) return;
+  if (typeof value.type === "string") yield value;
+  for (const [key, member] of Object.entries(value)) if (key !== "loc") yield* nodesIn(member);
+}
+
+/** A file's imports of other source files. `target` is undefined for a relative path that is computed. */
+function importsOf(root, file) {
+  const options = {
+    sourceType: "module",
+    plugins: ["typescript"],
+    createImportExpressions: true,
+    attachComment: false,
+  };
+  const { program } = parse(readFileSync(join(root, file), "utf8"), { ...options, sourceFilename: file });
+  return [...nodesIn(program)].flatMap((node) => {
+    const source = sourceOf(node);
+    const path = source?.value ?? source?.quasis?.[0].value.cooked;
+    if (typeof path !== "string" || !path.startsWith(".")) return [];
+    const target = posix.join(posix.dirname(file), path).replace(/\.js$/, ".ts");
+    return [{ line: node.loc.start.line, target: source.expressions?.length ? undefined : target }];
+  });
+}
+
+function* tableProblems(graph) {
+  for (const [file, imports] of graph) {
+    const from = folderOf(file);
+    const allowed = MAY_IMPORT.get(from);
+    if (!allowed) yield `${file}: the folder "${from}" is not in the table. Add it here and in docs/architecture.md.`;
+    for (const { line, target } of allowed ? imports : []) {
+      const to = target && folderOf(target);
+      if (!target) yield `${file}:${line}: a computed import cannot be checked. Spell the path out.`;
+      else if (to !== from && !allowed.includes(to)) yield `${file}:${line}: ${from} may not import ${to} (${target}).`;
+    }
+  }
+}
+
+function* cycles(graph) {
+  const done = new Set();
+  function* visit(file, trail) {
+    if (trail.includes(file)) yield `Import cycle: ${[...trail.slice(trail.indexOf(file)), file].join(" -> ")}`;
+    else if (!done.has(file)) {
+      for (const target of new Set(graph.get(file)?.map(({ target }) => target)))
+        yield* visit(target, [...trail, file]);
+      done.add(file);
+    }
+  }
+  for (const file of graph.keys()) yield* visit(file, []);
+}
+
+const root = process.argv[2] ?? fileURLToPath(new URL("../src", import.meta.url));
+const files = readdirSync(root, { recursive: true }).filter((file) => file.endsWith(".ts"));
+const graph = new Map(
+  files
+    .map((file) => file.replaceAll(sep, "/"))
+    .sort()
+    .map((file) => [file, importsOf(root, file)]),
+);
+const problems = [...tableProblems(graph), ...cycles(graph)];
+// A check that found no files would pass for ever.
+if (graph.size === 0) problems.push(`There is no TypeScript file under ${root}.`);
+
+for (const problem of problems) console.error(problem);
+console.log(`${[...graph.values()].flat().length} imports in ${graph.size} files; problems: ${problems.length}.`);
+process.exitCode = problems.length > 0 ? 1 : 0;
