@@ -101,6 +101,8 @@ export function mergeCards(cards: readonly WrittenCard[], server?: ServerSetting
       private: last((card) => card.returns?.private) ?? false,
     },
     sends: last((card) => card.sends) ?? false,
+    background: last((card) => card.background) ?? false,
+    backend: last((card) => card.backend),
     log: { omit: all((card) => card.log?.omit), result: last((card) => card.log?.result) ?? BLANK_CARD.log.result },
   };
 }

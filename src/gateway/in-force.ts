@@ -2,7 +2,6 @@ import { Catalog } from "../catalog/catalog.js";
 import type { Mask } from "../catalog/definitions.js";
 import { Lists } from "../catalog/lists.js";
 import type { Lock } from "../catalog/lock-file.js";
-import { ConfigError } from "../core/errors.js";
 import type { Log } from "../core/log.js";
 import type { Client } from "../core/request.js";
 import type { ServerSettings, Settings } from "../core/settings.js";
@@ -37,15 +36,21 @@ interface Configured {
   readonly authenticate: (token: string | undefined) => User | undefined;
 }
 
+/** What is worked out again when a tool is added or removed. */
+interface Assembled {
+  readonly added: readonly LocalTool[];
+  readonly local: readonly LocalTool[];
+  readonly parts: Parts;
+}
+
 /** The config, the lock file, the servers and the added tools as they are now, and the catalog that follows from them. */
 export class InForce {
   readonly log: Log;
   readonly now: () => number;
-  readonly pool = new Pool((server) => this.openSource(server));
+  readonly pool = new Pool({ open: (server) => this.openSource(server), isLocked: () => this.lock !== undefined });
   readonly directory: Directory = new LiveDirectory(this);
   configured: Configured;
-  private added: readonly LocalTool[];
-  private assembled: { readonly parts: Parts; readonly local: readonly LocalTool[] } | undefined;
+  private assembled: Assembled;
   private lastCatalog: Catalog | undefined;
   private isStale = true;
 
@@ -55,9 +60,9 @@ export class InForce {
     private readonly around: Around,
   ) {
     this.now = options.now ?? Date.now;
-    this.added = options.tools ?? [];
     this.configured = configure(options.settings);
     this.log = maskedLog(options.log, (value) => this.configured.mask(value));
+    this.assembled = this.assemble(this.configured, options.tools ?? []);
     this.pool.configure(options.settings.servers);
   }
 
@@ -66,7 +71,7 @@ export class InForce {
   }
 
   get parts(): Parts {
-    return this.assemble().parts;
+    return this.assembled.parts;
   }
 
   /** Made when it is next needed, so that many servers coming up together cost one. */
@@ -74,7 +79,7 @@ export class InForce {
     if (this.isStale || !this.lastCatalog) {
       const { settings, mask } = this.configured;
       const knowledge = { settings, mask, lock: this.lock, offers: this.pool.offers() };
-      this.lastCatalog = new Catalog(knowledge, this.assemble().local, this.now, this.lastCatalog);
+      this.lastCatalog = new Catalog(knowledge, this.assembled.local, this.now, this.lastCatalog);
       this.isStale = false;
     }
     return this.lastCatalog;
@@ -89,8 +94,9 @@ export class InForce {
   }
 
   useSettings(settings: Settings): void {
-    this.configured = configure(settings);
-    this.assembled = undefined;
+    const configured = configure(settings);
+    this.assembled = this.assemble(configured, this.assembled.added);
+    this.configured = configured;
     this.pool.configure(settings.servers);
     this.startServers();
     this.invalidate();
@@ -102,17 +108,12 @@ export class InForce {
   }
 
   addTool(tool: LocalTool): () => void {
-    const { name } = tool.definition;
-    if (this.assemble().local.some(({ definition }) => definition.name === name)) {
-      throw new ConfigError(`There is already a tool named "${name}". Remove it first, or choose another name.`);
-    }
-    this.useAdded([...this.added, tool]);
-    return () => this.useAdded(this.added.filter((other) => other !== tool));
+    this.useAdded([...this.assembled.added, tool]);
+    return () => this.useAdded(this.assembled.added.filter((other) => other !== tool));
   }
 
   private useAdded(added: readonly LocalTool[]): void {
-    this.added = added;
-    this.assembled = undefined;
+    this.assembled = this.assemble(this.configured, added);
     this.invalidate();
   }
 
@@ -121,11 +122,9 @@ export class InForce {
     this.around.changed();
   }
 
-  private assemble(): { readonly parts: Parts; readonly local: readonly LocalTool[] } {
-    if (this.assembled) return this.assembled;
-    const { settings, mask } = this.configured;
+  private assemble({ settings, mask }: Configured, added: readonly LocalTool[]): Assembled {
     const { store, events } = this.around;
-    const local = localTools(settings, this.added, store);
+    const local = localTools(settings, added, store);
     const own = localSource(local);
     const parts: Parts = {
       settings,
@@ -138,8 +137,7 @@ export class InForce {
       log: this.log,
       now: this.now,
     };
-    this.assembled = { parts, local };
-    return this.assembled;
+    return { added, local, parts };
   }
 
   private openSource(server: ServerSettings): McpSource {

@@ -1,7 +1,9 @@
 import type { LocalDefinition } from "../catalog/tools.js";
 import type { Returns } from "../core/card.js";
+import { ConfigError } from "../core/errors.js";
 import type { Settings } from "../core/settings.js";
 import { pageSource, READ_RESULT } from "../pipeline/read-result.js";
+import { MANAGE_TASK, taskSource } from "../pipeline/tasks/manage-task.js";
 import type { Source } from "../sources/source.js";
 import type { Store } from "../store/store.js";
 
@@ -13,8 +15,21 @@ export interface LocalTool extends LocalDefinition {
 /** Every local tool under one config: the gateway's own, and those that were `added` through the library. */
 export function localTools(settings: Settings, added: readonly LocalTool[], store: Store): LocalTool[] {
   const cuts = allReturns(settings, added).some((returns) => returns.maxChars !== undefined);
-  const builtIn: LocalTool[] = cuts ? [{ definition: READ_RESULT, builtIn: "read", source: pageSource(store) }] : [];
-  return [...builtIn, ...added];
+  const hasTasks = [...settings.cards, ...added.map((tool) => tool.card)].some((card) => card?.background);
+  const builtIn: LocalTool[] = [];
+  if (cuts) builtIn.push({ definition: READ_RESULT, builtIn: "read", source: pageSource(store) });
+  if (hasTasks) builtIn.push({ definition: MANAGE_TASK, builtIn: "write", source: taskSource(store) });
+  return distinct([...builtIn, ...added]);
+}
+
+/** A local tool's name is its id, so unlike a server's it cannot give way with a suffix. */
+function distinct(tools: LocalTool[]): LocalTool[] {
+  const names = new Set<string>();
+  for (const { name } of tools.map((tool) => tool.definition)) {
+    if (names.has(name)) throw new ConfigError(`There are two tools named "${name}". Give one another name.`);
+    names.add(name);
+  }
+  return tools;
 }
 
 /** The source of the server `""`: it hands each call to its tool's own. */

@@ -5,6 +5,8 @@ import type { Reply, Request } from "../core/request.js";
 import { callTool } from "../pipeline/call.js";
 import { getPrompt, readResource } from "../pipeline/fetch.js";
 import { replyOf } from "../pipeline/outcomes.js";
+import { serveTask, TASK_METHODS } from "../pipeline/tasks/methods.js";
+import { TASKS_EXTENSION } from "../pipeline/tasks/views.js";
 import { complete } from "./completion.js";
 import type { FirstLists } from "./first-lists.js";
 import type { InForce } from "./in-force.js";
@@ -18,6 +20,7 @@ export const CAPABILITIES: JsonObject = {
   resources: { listChanged: true, subscribe: true },
   completions: {},
   logging: {},
+  extensions: { [TASKS_EXTENSION]: {} },
 };
 
 /** Every MCP method that the gateway answers, whatever the era or the transport. */
@@ -40,5 +43,6 @@ export function methodsOf(state: InForce, firstLists: FirstLists): ReadonlyMap<s
     ["resources/read", (request) => readResource(request, state.parts).then(replyOf)],
     ["prompts/get", (request) => getPrompt(request, state.parts).then(replyOf)],
     ["completion/complete", (request) => complete(request, state)],
+    ...TASK_METHODS.map((name): [string, Method] => [name, (request) => serveTask(request, state.parts)]),
   ]);
 }

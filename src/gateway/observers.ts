@@ -15,6 +15,10 @@ export class Observers implements PipelineEvents {
     for (const listener of this.listeners) listener.approvalAsked?.(approval);
   };
 
+  readonly taskEnded: PipelineEvents["taskEnded"] = (task) => {
+    for (const listener of this.listeners) listener.taskEnded?.(task);
+  };
+
   readonly callEnded: PipelineEvents["callEnded"] = (opening, outcome, ms) => {
     for (const listener of this.listeners) listener.callEnded?.(opening, outcome, ms);
   };

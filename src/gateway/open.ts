@@ -12,10 +12,11 @@ import { needsToken } from "../identity/tokens.js";
 import { userNamed } from "../identity/users.js";
 import { callTool } from "../pipeline/call.js";
 import type { Parts, PipelineEvents } from "../pipeline/parts.js";
+import { tasksEnded } from "../pipeline/tasks/run-as-task.js";
 import { createMask } from "../policy/secrets.js";
 import type { McpSource } from "../sources/mcp/mcp-source.js";
 import { openStore } from "../store/open.js";
-import type { Approval, Store } from "../store/store.js";
+import type { Store } from "../store/store.js";
 import { checkSettings } from "./check-settings.js";
 import { AttachedClients } from "./clients/attached.js";
 import { FirstLists } from "./first-lists.js";
@@ -30,7 +31,7 @@ import { Observers } from "./observers.js";
 import { recordConfig } from "./record-config.js";
 import { Reloader } from "./reload.js";
 import type { Attachment } from "./service.js";
-import { approvalEvent } from "./webhook/approval-event.js";
+import { announcements } from "./webhook/announcements.js";
 import { Webhook } from "./webhook/webhook.js";
 import { within } from "./within.js";
 
@@ -83,7 +84,7 @@ class OpenGateway implements Gateway {
     this.methods = methodsOf(this.state, this.firstLists);
     this.reloader = new Reloader(this.state, () => this.recordConfig());
     this.webhook = new Webhook(this.log);
-    this.observers.add({ approvalAsked: (approval) => this.announce(approval) });
+    this.observers.add(announcements(this.webhook, this.state));
 
     this.recordConfig();
     this.state.startServers();
@@ -198,23 +199,19 @@ class OpenGateway implements Gateway {
 
   private async shutDown(): Promise<void> {
     this.reloader.close();
-    const flushed = this.webhook.close(WEBHOOK_FLUSH_MS[this.options.start ?? "eager"]);
+    const began = performance.now();
+    const settled = (): Promise<unknown> =>
+      Promise.all([this.inFlight.drained(), tasksEnded(this.store), this.configRecorded]);
     // Servers end first, so that their calls are settled as interrupted. What is left waits for something else.
     await this.state.pool.close();
-    await within(SETTLE_MS, this.inFlight.drained());
+    await within(SETTLE_MS, settled());
     this.inFlight.cancelAll("The gateway is stopping.");
-    await within(SETTLE_MS, Promise.all([this.inFlight.drained(), this.configRecorded]));
-    await Promise.all([flushed, this.store.close()]);
+    await within(SETTLE_MS, settled());
+    const flushMs = WEBHOOK_FLUSH_MS[this.options.start ?? "eager"] - (performance.now() - began);
+    await Promise.all([this.webhook.close(Math.max(flushMs, 0)), this.store.close()]);
   }
 
   private recordConfig(): void {
     this.configRecorded = recordConfig(this.parts, () => this.closed !== undefined);
-  }
-
-  private announce(approval: Approval): void {
-    const { settings } = this;
-    if (!settings.webhook) return;
-    const event = this.state.configured.mask(approvalEvent(approval, settings));
-    this.webhook.announce(settings.webhook, `approval ${approval.id}`, event);
   }
 }

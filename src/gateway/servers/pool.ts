@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ServerSettings } from "../../core/settings.js";
 import type { Offer } from "../../core/tool.js";
-import type { McpSource } from "../../sources/mcp/mcp-source.js";
-import { Slot } from "./slot.js";
+import { Slot, type SlotHost } from "./slot.js";
 
 /** The MCP servers that are on. A change of config restarts only those whose connection it changes. */
 export class Pool {
@@ -10,7 +9,7 @@ export class Pool {
   private allStarted = false;
   private ending: Promise<unknown> | undefined;
 
-  constructor(private readonly open: (server: ServerSettings) => McpSource) {}
+  constructor(private readonly host: SlotHost) {}
 
   get(name: string): Slot | undefined {
     return this.slots.get(name);
@@ -41,7 +40,7 @@ export class Pool {
     for (const [name, server] of wanted) {
       const slot = before.get(name);
       const stays = slot && !leaving.has(slot);
-      this.slots.set(name, stays ? slot : new Slot(server, () => this.open(server), this.ending, slot?.offer));
+      this.slots.set(name, stays ? slot : new Slot(server, this.host, this.ending, slot?.offer));
     }
   }
 

@@ -9,6 +9,12 @@ import { within } from "../within.js";
 /** How long a list, or a name that may be its, waits for a server's first start. */
 export const FIRST_START_MS = 10_000;
 
+export interface SlotHost {
+  open(server: ServerSettings): McpSource;
+  /** Whether there is a lock file, so that a change must be held back. */
+  isLocked(): boolean;
+}
+
 /** One configured server's place in the gateway. Its source is opened on first need, once its forerunner has ended. */
 export class Slot implements Source {
   source: McpSource | undefined;
@@ -18,7 +24,7 @@ export class Slot implements Source {
 
   constructor(
     readonly settings: ServerSettings,
-    private readonly open: () => McpSource,
+    private readonly host: SlotHost,
     private readonly forerunners: Promise<unknown> | undefined,
     /** What the server offered before its settings changed. It is listed until the new process has spoken. */
     private readonly inherited?: Offer,
@@ -58,7 +64,7 @@ export class Slot implements Source {
   }
 
   send(permit: Permit, outgoing: Outgoing): Promise<Delivery> {
-    const behind = this.catchUp();
+    const behind = this.isStarting || this.host.isLocked() ? this.catchUp() : undefined;
     return behind ? behind.then(() => this.sendNow(permit, outgoing)) : this.sendNow(permit, outgoing);
   }
 
@@ -70,7 +76,7 @@ export class Slot implements Source {
   private async run(): Promise<void> {
     if (this.forerunners) await this.forerunners;
     if (this.state !== "starting") return;
-    this.source = this.open();
+    this.source = this.host.open(this.settings);
     await this.source.started();
     if (this.state === "starting") this.state = "started";
   }

@@ -2,14 +2,41 @@ import { cardFor } from "../../catalog/merge-cards.js";
 import { type JsonObject, stringifyJson } from "../../core/json.js";
 import type { Settings } from "../../core/settings.js";
 import { visibleLine } from "../../core/visible-text.js";
+import type { EndedTask, PipelineEvents } from "../../pipeline/parts.js";
 import { omitPaths } from "../../policy/paths.js";
 import type { Approval } from "../../store/store.js";
+import type { InForce } from "../in-force.js";
+import type { Webhook } from "./webhook.js";
 
 const MAX_QUOTED_CHARS = 1500;
 const WORD_JOINER = "\u2060";
+const PLAIN_TEXT = { mrkdwn: false, unfurl_links: false, unfurl_media: false };
+
+/** Listens to the pipeline, and posts to the webhook of the config in force. */
+export function announcements(webhook: Webhook, state: InForce): Partial<PipelineEvents> {
+  const post = (subject: string, event: () => JsonObject): void => {
+    const { settings, mask } = state.configured;
+    if (settings.webhook) webhook.announce(settings.webhook, subject, mask(event()));
+  };
+  return {
+    approvalAsked: (approval) => post(`approval ${approval.id}`, () => approvalEvent(approval, state.settings)),
+    taskEnded: (task) => post(`the end of task ${task.id}`, () => taskEvent(task, state.now())),
+  };
+}
+
+/** The result belongs to the task's user, so it is not sent. */
+function taskEvent({ id, user, tool, outcome: { status, code, call } }: EndedTask, now: number): JsonObject {
+  return {
+    type: "task.ended",
+    timestamp: new Date(now).toISOString(),
+    text: `The task ${quote(tool)} of ${quote(user.id)} has ended: ${status}${code ? ` (${code})` : ""}.`,
+    ...PLAIN_TEXT,
+    data: { id, call, user: user.id, tenant: user.tenant, tool, status, code },
+  };
+}
 
 /** The body that announces a waiting approval. What `log.omit` keeps out of the record stays out of chat too. */
-export function approvalEvent(approval: Approval, settings: Settings): JsonObject {
+function approvalEvent(approval: Approval, settings: Settings): JsonObject {
   const { id, call, user, tool, show, by, reasons } = approval;
   const args = omitPaths(approval.args, cardFor(tool.id, settings).log.omit);
   const expires = new Date(approval.expires).toISOString();
@@ -23,9 +50,7 @@ export function approvalEvent(approval: Approval, settings: Settings): JsonObjec
     type: "approval.requested",
     timestamp: new Date(approval.asked).toISOString(),
     text: lines.filter(Boolean).join("\n"),
-    mrkdwn: false,
-    unfurl_links: false,
-    unfurl_media: false,
+    ...PLAIN_TEXT,
     data: { id, call, user: user.id, tenant: user.tenant, tool: tool.id, args, show, reasons: [...reasons], expires },
   };
 }
