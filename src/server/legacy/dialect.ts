@@ -3,13 +3,18 @@ import { isObject } from "../../core/json.js";
 import type { Payload } from "../../core/payload.js";
 import type { Reply } from "../../core/request.js";
 import type { Dialect } from "../exchange.js";
-import { keptPrivate, withMembers } from "../results.js";
+import { keptPrivate } from "../results.js";
+import { withObjectContent, withObjectSchemas } from "./structured-content.js";
+
+const REWORDED = new Map<string, (result: Payload) => Payload>([
+  ["tools/call", (result) => withObjectContent(keptPrivate(result))],
+  ["tools/list", withObjectSchemas],
+]);
 
 export const LEGACY: Dialect = {
   translate(method, reply): Reply {
     const { result, error } = reply;
-    if (result)
-      return { result: method === "tools/call" ? withObjectContent(keptPrivate(result)) : keptPrivate(result) };
+    if (result) return { result: (REWORDED.get(method) ?? keptPrivate)(result) };
     const isUnknownResource =
       method.startsWith("resources/") &&
       error.code === RPC.invalidParams &&
@@ -20,10 +25,3 @@ export const LEGACY: Dialect = {
   // To a legacy client any other status is a fault of the transport, and 404 is the end of its session.
   statusOf: () => 200,
 };
-
-/** Structured content may be any JSON in the modern era, but a legacy client rejects all but an object. */
-function withObjectContent(result: Payload): Payload {
-  const content = result.value.structuredContent;
-  if (content === undefined || isObject(content)) return result;
-  return withMembers(result, { structuredContent: content === null ? undefined : { result: content } });
-}

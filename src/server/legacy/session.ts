@@ -69,7 +69,8 @@ export class Session {
   /** Answers the `initialize` that made this session. */
   greet(request: RpcRequest, outlet: Outlet, user: User): void {
     this.traffic.run(new Exchange(request, outlet, LEGACY, this.standing), async () => {
-      const described = await this.traffic.service.describe(user);
+      const { capabilities, instructions } = await this.traffic.service.describe(user);
+      const described = { capabilities: withoutTasks(capabilities), instructions };
       return { result: Payload.of({ protocolVersion: this.version, serverInfo: SERVER_INFO, ...described }) };
     });
   }
@@ -205,6 +206,13 @@ function during(exchange: Exchange, standing: Channel): Channel {
     },
     send: (text) => exchange.send(text) || standing.send(text),
   };
+}
+
+/** The tasks extension belongs to the modern era. */
+function withoutTasks(capabilities: JsonObject): JsonObject {
+  if (!isObject(capabilities.extensions)) return capabilities;
+  const { "io.modelcontextprotocol/tasks": _tasks, ...others } = capabilities.extensions;
+  return { ...capabilities, extensions: Object.keys(others).length > 0 ? others : undefined };
 }
 
 function subscription(attachment: Attachment, method: string, { uri }: JsonObject): Reply | Promise<Reply> {
