@@ -1,7 +1,15 @@
-import type { Json } from "./json.js";
+import type { Json, JsonObject } from "./json.js";
 
 /** What makes a card a tool of its own. */
-export type Backend = HttpBackend | SqlBackend | GrpcBackend | StepsBackend;
+export type Backend = HttpBackend | SqlBackend | GrpcBackend | StepsBackend | FunctionBackend;
+
+export type Parsed = { readonly args: JsonObject; readonly problem?: undefined } | { readonly problem: string };
+
+export interface FunctionBackend {
+  readonly kind: "function";
+  /** The checks and transforms of a Standard Schema that JSON Schema cannot state. They run before the rules. */
+  readonly parse?: (args: JsonObject, bound: readonly string[]) => Parsed | Promise<Parsed>;
+}
 
 export interface HttpBackend {
   readonly kind: "http";

@@ -36,7 +36,7 @@ export async function takeRoad(unchecked: Call): Promise<Outcome> {
   let call = unchecked;
   let leaveSteps: (() => Promise<void>) | undefined;
   try {
-    const checked = check(call);
+    const checked = await check(call);
     if (checked instanceof Stop) return await stopCall(call, checked);
     call = checked;
 

@@ -37,7 +37,7 @@ export async function explainCall(request: Request, parts: Parts): Promise<Expla
     return { verdict: "deny", code, message, reasons: [], observed: [] };
   }
   const begun = beginCall("tool", tool, request, parts);
-  const checked = check(begun);
+  const checked = await check(begun);
   if (checked instanceof Stop) return refusal(begun, checked);
   if (await parts.store.switches.isDisabled(tool.id)) return refusal(checked, stops.disabled(checked));
 

@@ -1,3 +1,5 @@
+import type { Parsed } from "../core/backend.js";
+import type { JsonObject } from "../core/json.js";
 import { NOTHING_SEEN } from "../core/card.js";
 import type { Outcome } from "../core/outcome.js";
 import { checkArguments } from "../policy/arguments.js";
@@ -10,13 +12,22 @@ import { quarantined, ruleError, Stop } from "./stops.js";
 
 const UNTRACKED: Facts = { seen: NOTHING_SEEN };
 
-export function check(call: Call): CheckedCall | Stop {
+export function check(call: Call): Soon<CheckedCall | Stop> {
   if (call.tool.quarantined) return quarantined(call);
   const checked = checkArguments(call.tool, withDefaults(call.tool, call.request.params.arguments), scopeOf(call));
-  if (checked.problem === undefined) return { ...call, args: checked.args };
+  if (checked.problem === undefined) return parse(call, checked.args);
   return checked.code === "rule_error"
     ? ruleError(checked.problem)
     : new Stop("refused", checked.code, checked.problem);
+}
+
+function parse(call: Call, args: JsonObject): Soon<CheckedCall | Stop> {
+  const { backend, bind } = call.tool.card;
+  if (backend?.kind !== "function" || !backend.parse) return { ...call, args };
+  const accept = (parsed: Parsed): CheckedCall | Stop =>
+    parsed.problem === undefined ? { ...call, args: parsed.args } : new Stop("refused", "invalid_arguments", parsed.problem);
+  const parsed = backend.parse(args, Object.keys(bind));
+  return parsed instanceof Promise ? parsed.then(accept) : accept(parsed);
 }
 
 /** Gathers the facts that the card's rules need, and decides. */

@@ -59,8 +59,8 @@ export class Backends {
           work,
         );
       }
-      case "steps":
-        return unreachable("Steps are run by the pipeline, not sent.");
+      default:
+        return unreachable(`A ${backend.kind} card is not sent anywhere.`);
     }
   }
 }

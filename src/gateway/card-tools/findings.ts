@@ -37,6 +37,8 @@ function problemsOf(key: string, backend: Backend, settings: Settings): (string 
   switch (backend.kind) {
     case "http":
       return checkTemplates(backend.url, backend.headers, backend.query, backend.body);
+    case "function":
+      return [];
     case "sql":
       return sqlParameters(backend.query).names.map(undeclared);
     case "grpc":

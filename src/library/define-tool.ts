@@ -1,0 +1,77 @@
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import type { WrittenCard } from "../core/card.js";
+import { isObject, type JsonObject } from "../core/json.js";
+import type { Definition } from "../core/tool.js";
+import type { RunContext } from "../sources/function-tool.js";
+import type { CardKeys } from "./card-keys.js";
+import { cardOf, Faults } from "./definition-faults.js";
+import { ArgumentParser, isStandard, jsonSchemaOf } from "./schemas.js";
+
+type OutputOf<Schema, Otherwise> = Schema extends StandardSchemaV1 ? StandardSchemaV1.InferOutput<Schema> : Otherwise;
+type InputOf<Schema, Otherwise> = Schema extends StandardSchemaV1 ? StandardSchemaV1.InferInput<Schema> : Otherwise;
+type Plain = Record<string, unknown>;
+
+export interface ToolSpec<Input, Output, Result> extends CardKeys<OutputOf<Input, Plain>> {
+  readonly name: string;
+  readonly title?: string;
+  readonly description: string;
+  /** Any Standard Schema, or plain JSON Schema. Without it the tool takes no arguments. */
+  readonly input?: Input;
+  /** Listed as the tool's output schema, and the type of what `run` returns. */
+  readonly output?: Output;
+  /** Returns text, any JSON value, or an MCP result. Throw `ToolError` to tell the model what went wrong. */
+  readonly run: (args: OutputOf<Input, Plain>, context: RunContext) => Result | Promise<Result>;
+}
+
+/** A tool for `createToolcard`. `Args` is what a caller sends and `Result` what the handler returns. */
+export interface DefinedTool<Args = unknown, Result = unknown> {
+  readonly kind: "tool";
+  readonly name: string;
+  /** Carries the types, and has no value. */
+  readonly types?: { readonly args: Args; readonly result: Result };
+  /** @internal */
+  readonly definition: Definition;
+  /** @internal */
+  readonly card: WrittenCard;
+  /** @internal */
+  handle(args: JsonObject, context: RunContext): unknown;
+}
+
+const NO_ARGUMENTS = { type: "object", properties: {}, additionalProperties: false };
+
+/** Throws, naming the tool and the field, if the definition is wrong. */
+export function defineTool<
+  Input extends object | undefined = undefined,
+  Output extends object | undefined = undefined,
+  Result extends InputOf<Output, unknown> = InputOf<Output, unknown>,
+>(spec: ToolSpec<Input, Output, Result>): DefinedTool<InputOf<Input, Plain>, Result> {
+  const faults = new Faults("Tool", spec);
+  const { name, title, description, input = NO_ARGUMENTS, output, run, ...keys } = spec;
+  faults.checkName();
+  faults.require("description", typeof description === "string" && description.trim() !== "", "must say what the tool does");
+  faults.require("run", typeof run === "function", "must be a function");
+  const card = cardOf(name, keys, faults);
+
+  // A library that cannot write JSON Schema still checks the arguments; `inputs` then tells the model of them.
+  const declared = faults.attempt("input", () => jsonSchemaOf(input)) ?? openSchema(card);
+  faults.require("input", (declared.type ?? "object") === "object", "must describe an object");
+  if (!isStandard(input)) faults.checkSchema("input", declared);
+  const properties = isObject(declared.properties) ? declared.properties : {};
+  const undeclared = Object.keys(card.bind ?? {}).filter((bound) => !Object.hasOwn(properties, bound));
+  const widened = { ...properties, ...Object.fromEntries(undeclared.map((bound) => [bound, {}])) };
+  const inputSchema = undeclared.length > 0 ? { ...declared, properties: widened } : declared;
+  const outputSchema = output && faults.attempt("output", () => jsonSchemaOf(output));
+
+  const parser = isStandard(input) ? new ArgumentParser(input, undeclared) : undefined;
+  return {
+    kind: "tool",
+    name,
+    definition: { name, title, description, inputSchema: { type: "object", ...inputSchema }, outputSchema },
+    card: { ...card, backend: { kind: "function", parse: parser?.parse } },
+    handle: (args, context) => run((parser ? parser.outputFor(args) : args) as OutputOf<Input, Plain>, context),
+  };
+}
+
+function openSchema({ inputs = {} }: WrittenCard): JsonObject {
+  return { type: "object", properties: { ...inputs }, additionalProperties: true };
+}

@@ -1,0 +1,50 @@
+import { RPC } from "../core/errors.js";
+import type { JsonObject } from "../core/json.js";
+import type { Log } from "../core/log.js";
+import { Payload } from "../core/payload.js";
+import type { LocalContent } from "../gateway/local-content.js";
+import type { LocalTool } from "../gateway/local-tools.js";
+import { type RunContext, runHandler, toolDelivery } from "../sources/function-tool.js";
+import type { Delivery, Source } from "../sources/source.js";
+import { Work } from "../sources/work.js";
+import type { DefinedContent } from "./define-content.js";
+import type { DefinedTool } from "./define-tool.js";
+
+/** Makes sources of definitions, and stops their running handlers on close. */
+export class Handlers {
+  private readonly live = new Set<() => void>();
+
+  constructor(private readonly log: () => Log) {}
+
+  tool({ definition, card, handle }: DefinedTool): LocalTool {
+    return { definition, card, source: this.source((params, context) => handle(params.arguments as JsonObject, context), toolDelivery) };
+  }
+
+  content({ kind, listed, card, handle }: DefinedContent): LocalContent {
+    const deliver = (result: unknown, { uri }: JsonObject): Delivery =>
+      result === undefined
+        ? { kind: "error", error: { code: RPC.invalidParams, message: "There is no such resource.", data: { uri } } }
+        : { kind: "result", result: Payload.of(result as JsonObject) };
+    return { kind, listed, card, source: this.source(handle, deliver) };
+  }
+
+  stopAll(): void {
+    for (const stop of this.live) stop();
+  }
+
+  private source(
+    handle: (params: JsonObject, context: RunContext) => unknown,
+    deliver: (returned: unknown, params: JsonObject) => Delivery,
+  ): Source {
+    return {
+      send: ({ call }, outgoing) =>
+        new Work().run(outgoing, this.live, (work) =>
+          runHandler(
+            (context) => handle(outgoing.params, context),
+            (returned) => deliver(returned, outgoing.params),
+            { call, outgoing, work, log: this.log() },
+          ),
+        ),
+    };
+  }
+}

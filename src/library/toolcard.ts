@@ -1,0 +1,190 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { Cancellation } from "../core/cancellation.js";
+import { ConfigError } from "../core/errors.js";
+import { type JsonObject, parseJson, stringifyJson } from "../core/json.js";
+import type { Code, Outcome, Status } from "../core/outcome.js";
+import type { Request } from "../core/request.js";
+import type { User } from "../core/user.js";
+import type { Gateway } from "../gateway/gateway.js";
+import { answerApproval } from "../pipeline/answer-approval.js";
+import { type McpHandler, mcpHandler } from "../server/http/endpoint.js";
+import { listenHttp } from "../server/http.js";
+import { serveStdio } from "../server/stdio.js";
+import type { Progress } from "../sources/function-tool.js";
+import type { DefinedContent } from "./define-content.js";
+import type { DefinedTool } from "./define-tool.js";
+import type { Handlers } from "./handlers.js";
+import { type UserInput, userOf } from "./users.js";
+
+export type Defined = DefinedTool | DefinedContent;
+
+export interface AsUser {
+  /** `local` if left out. */
+  readonly user?: UserInput;
+}
+
+export interface CallOptions extends AsUser {
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (progress: Progress) => void;
+}
+
+/** An MCP tool result. */
+export interface ToolResult<Data = unknown> {
+  readonly content: readonly { readonly type: string; readonly text?: string; readonly [key: string]: unknown }[];
+  readonly structuredContent?: Data;
+  readonly isError?: boolean;
+  readonly _meta?: Readonly<Record<string, unknown>>;
+}
+
+export interface CallOutcome<Data = unknown> {
+  readonly status: Status;
+  readonly code?: Code;
+  /** What the model should read, whatever the status. */
+  readonly result: ToolResult<Data>;
+  /** The call's id on the record. */
+  readonly call: string;
+  readonly approval?: string;
+  readonly task?: string;
+}
+
+/** A tool as `tools/list` gives it. */
+export interface ListedTool {
+  readonly name: string;
+  readonly description?: string;
+  readonly inputSchema: Record<string, unknown>;
+  readonly annotations?: { readonly readOnlyHint?: boolean; readonly [key: string]: unknown };
+  readonly [key: string]: unknown;
+}
+
+export interface WaitingApproval {
+  readonly id: string;
+  readonly user: string;
+  readonly tool: string;
+  readonly args: Readonly<Record<string, unknown>>;
+  readonly show?: string;
+  readonly expires: Date;
+}
+
+/** Tools with their cards: to call in process, to serve over MCP, or to give to a model provider. */
+export class Toolcard {
+  readonly #gateway: Gateway;
+  readonly #handlers: Handlers;
+  readonly #removers = new Map<Defined, () => void>();
+  readonly #served: { close(): Promise<void> }[] = [];
+  #mounted: McpHandler | undefined;
+  #closed: Promise<void> | undefined;
+
+  /** @internal */
+  constructor(gateway: Gateway, handlers: Handlers, present: ReadonlyMap<Defined, () => void>) {
+    this.#gateway = gateway;
+    this.#handlers = handlers;
+    this.#removers = new Map(present);
+  }
+
+  /** One call through the pipeline. A refusal or a failure is an outcome, not an exception. */
+  call<Args, Result>(tool: DefinedTool<Args, Result>, args: Partial<Args>, options?: CallOptions): Promise<CallOutcome<Result>>;
+  call(name: string, args?: unknown, options?: CallOptions): Promise<CallOutcome>;
+  async call(tool: string | DefinedTool, args: unknown = {}, options: CallOptions = {}): Promise<CallOutcome> {
+    const { signal, onProgress } = options;
+    const cancellation = new Cancellation();
+    const cancel = (): void => cancellation.cancel("The caller cancelled.");
+    const caller = { capabilities: {}, cancellation, progress: onProgress as Request["caller"]["progress"] };
+    // A copy, so that the program cannot change the arguments after the rules have seen them.
+    const params = { name: typeof tool === "string" ? tool : tool.name, arguments: parseJson(stringifyJson(args)) };
+    const request = { method: "tools/call", params, user: this.#user(options), route: "library", caller } as const;
+    if (signal?.aborted) cancel();
+    signal?.addEventListener("abort", cancel);
+    const outcome = await this.#gateway.call(request);
+    signal?.removeEventListener("abort", cancel);
+    return publicOutcome(outcome);
+  }
+
+  /** What this user's model sees. */
+  async listTools(options: AsUser = {}): Promise<ListedTool[]> {
+    const caller = { capabilities: {}, cancellation: new Cancellation() };
+    const { result, error } = await this.#gateway.serve({ method: "tools/list", params: {}, user: this.#user(options), route: "library", caller });
+    if (error) throw new Error(error.message);
+    return JSON.parse(result.text).tools;
+  }
+
+  /** What waits for a yes, oldest first. */
+  async approvals(): Promise<WaitingApproval[]> {
+    const waiting = await this.#gateway.store.approvals.waiting();
+    return waiting.map(({ id, user, tool, args, show, expires }) => ({ id, user: user.id, tool: tool.id, args, show, expires: new Date(expires) }));
+  }
+
+  /** Rejects if this user may not answer it, or it is not waiting. Repeat the call to run it. */
+  approve(id: string | undefined, options: AsUser = {}): Promise<void> {
+    return this.#answer(id, true, options);
+  }
+
+  reject(id: string | undefined, options: AsUser & { readonly reason?: string } = {}): Promise<void> {
+    return this.#answer(id, false, options, options.reason);
+  }
+
+  /** Adds a tool, resource or prompt. Connected clients hear of it. */
+  add(defined: Defined): void {
+    checkDefined(defined);
+    const remove = defined.kind === "tool" ? this.#gateway.addTool(this.#handlers.tool(defined)) : this.#gateway.addContent(this.#handlers.content(defined));
+    this.#removers.set(defined, remove);
+  }
+
+  /** Removes what was added, by its definition or its name. Says whether it was there. Running calls finish. */
+  remove(which: Defined | string): boolean {
+    const found = [...this.#removers].filter(([defined]) => defined === which || defined.name === which);
+    for (const [defined, remove] of found) {
+      this.#removers.delete(defined);
+      remove();
+    }
+    return found.length > 0;
+  }
+
+  /** Serves MCP on stdin and stdout, and closes everything when the client leaves. `user` is an id under `users`. */
+  async serveStdio(options: { readonly user?: string } = {}): Promise<void> {
+    const connection = serveStdio(this.#gateway, { userId: options.user });
+    this.#served.push(connection);
+    await connection.closed;
+    await this.close();
+  }
+
+  /** Serves MCP at `/mcp`, on 127.0.0.1 unless `host` says otherwise. */
+  async serveHttp(options: { readonly port: number; readonly host?: string }): Promise<{ readonly url: string; close(): Promise<void> }> {
+    const listener = await listenHttp(this.#gateway, options);
+    this.#served.push(listener);
+    return listener;
+  }
+
+  /** The MCP endpoint, to mount at any path of a Node server, ahead of any body parser. */
+  readonly handler = (request: IncomingMessage, response: ServerResponse): void => {
+    if (!this.#mounted) {
+      this.#mounted = mcpHandler(this.#gateway);
+      this.#served.push(this.#mounted);
+    }
+    this.#mounted(request, response);
+  };
+
+  close(): Promise<void> {
+    this.#closed ??= (async () => {
+      this.#handlers.stopAll();
+      await Promise.all([this.#gateway.close(), ...this.#served.map((served) => served.close())]);
+    })();
+    return this.#closed;
+  }
+
+  #user({ user }: AsUser): User {
+    return userOf(user, this.#gateway.settings);
+  }
+
+  async #answer(id: string | undefined, yes: boolean, options: AsUser, note?: string): Promise<void> {
+    await answerApproval({ id: String(id), yes, approver: this.#user(options), via: "library", note }, this.#gateway.parts);
+  }
+}
+
+export function checkDefined(defined: Defined): void {
+  if (typeof defined?.handle !== "function") throw new ConfigError("Pass what defineTool, defineResource or definePrompt returns.");
+}
+
+function publicOutcome({ status, code, call, approval, task, result, error }: Outcome): CallOutcome {
+  const value: JsonObject = result?.value ?? { content: [{ type: "text", text: error?.message }], isError: true };
+  return { status, code, result: value as unknown as ToolResult, call, approval, task };
+}

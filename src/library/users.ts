@@ -1,0 +1,41 @@
+import { Recent } from "../catalog/recent.js";
+import { ConfigError } from "../core/errors.js";
+import type { JsonObject } from "../core/json.js";
+import type { Settings } from "../core/settings.js";
+import { LOCAL_USER, type User } from "../core/user.js";
+
+/** Who is calling, as the program knows them. An id alone takes its roles and tenant from the config's `users`. */
+export type UserInput =
+  | string
+  | { readonly id: string; readonly roles?: readonly string[]; readonly tenant?: string; readonly claims?: object };
+
+/** Equal users become one object, since what a user may see is cached on it. */
+const known = new Recent<string, User>(10_000);
+
+export function userOf(input: UserInput | undefined, settings: Settings): User {
+  const { id, roles, tenant, claims } = typeof input === "object" ? input : { id: input ?? LOCAL_USER.id } as Exclude<UserInput, string>;
+  if (typeof id !== "string" || id === "") throw new ConfigError('A user needs an id, as in { user: { id: "ana" } }.');
+  // `"admin" in roles` must never be a search in a string.
+  if (roles !== undefined && !Array.isArray(roles)) throw new ConfigError(`The roles of user "${id}" must be a list.`);
+  const configured = usersOf(settings).get(id);
+  if (configured && !roles && tenant === undefined && !claims) return configured;
+  const user = {
+    id,
+    roles: roles ?? configured?.roles ?? [],
+    tenant: tenant ?? configured?.tenant,
+    claims: (claims as JsonObject | undefined) ?? configured?.claims ?? {},
+  };
+  const key = JSON.stringify(user);
+  return known.get(key) ?? known.set(key, JSON.parse(key));
+}
+
+const indexes = new WeakMap<Settings, Map<string, User>>();
+
+function usersOf(settings: Settings): Map<string, User> {
+  let index = indexes.get(settings);
+  if (!index) {
+    index = new Map([LOCAL_USER, ...settings.users.map(({ user }) => user)].map((user) => [user.id, user]));
+    indexes.set(settings, index);
+  }
+  return index;
+}
