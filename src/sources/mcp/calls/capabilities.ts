@@ -2,8 +2,6 @@ import { isObject, type JsonObject } from "../../../core/json.js";
 import type { InputRequest } from "../../../core/request.js";
 import type { ServerSettings } from "../../../core/settings.js";
 
-const TASKS_EXTENSION = "io.modelcontextprotocol/tasks";
-
 export type Feature = "elicitation" | "sampling" | "roots";
 
 /** The client capability that each request from a server needs. */
@@ -22,14 +20,13 @@ export function legacyCapabilities({ sampling, roots }: ServerSettings): JsonObj
   };
 }
 
-/** The caller's capabilities, less what this server may not use and what Toolcard does not relay. */
+/** The caller's capabilities, less what this server may not use, and less the experimental tasks of 2025-11-25. */
 export function modernCapabilities(capabilities: JsonObject, settings: ServerSettings): JsonObject {
-  const { sampling, roots, extensions } = capabilities;
+  const { sampling, roots } = capabilities;
   return {
     ...capabilities,
     sampling: settings.sampling ? sampling : undefined,
     roots: settings.roots ? roots : undefined,
-    extensions: isObject(extensions) ? { ...extensions, [TASKS_EXTENSION]: undefined } : undefined,
     tasks: undefined,
   };
 }

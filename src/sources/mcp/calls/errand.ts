@@ -9,6 +9,8 @@ import type { Era } from "../mcp-source.js";
 import type { Server } from "../server.js";
 import { FEATURES, isTurnedOff, modernCapabilities } from "./capabilities.js";
 
+const MODERN_RESULT_TYPES = new Set<unknown>(["complete", "input_required", "task"]);
+
 /** A request that a server gets on behalf of one user. */
 export type Errand = Omit<Outgoing, "method"> & { readonly method: Outgoing["method"] | "completion/complete" };
 
@@ -27,13 +29,14 @@ export function paramsFor({ params, caller }: Errand, id: number, era: Era, serv
 
 export function deliveryOf(reply: Reply, errand: Errand, era: Era, server: Server): Delivery {
   if (reply.error) return { kind: "error", error: modernError(reply.error, errand) };
-  const { resultType } = reply.result.value;
-  if (resultType === undefined || resultType === "complete") return { kind: "result", result: reply.result };
-  if (resultType === "input_required" && era === "modern") return checkInputRequests(reply.result, server);
+  const resultType = reply.result.value.resultType ?? "complete";
+  if (era === "modern" && MODERN_RESULT_TYPES.has(resultType)) return checkInputRequests(reply.result, server);
+  if (resultType === "complete") return { kind: "result", result: reply.result };
   const message = server.says("gave a result of a type that it was not asked for.");
   return { kind: "withheld", code: "invalid_result", message };
 }
 
+/** Both `input_required` and a task that waits for input carry `inputRequests`. */
 function checkInputRequests(result: Payload, server: Server): Delivery {
   const { inputRequests } = result.value;
   for (const request of isObject(inputRequests) ? Object.values(inputRequests) : []) {
