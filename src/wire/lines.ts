@@ -1,5 +1,5 @@
-import { EnvelopeScanner } from "./envelope.js";
-import { type Invalid, oversized } from "./message.js";
+import { Gathering } from "./gathering.js";
+import type { Invalid } from "./message.js";
 
 export interface LineListener {
   /** Never blank, and with no white space or byte-order mark around it. */
@@ -10,11 +10,9 @@ export interface LineListener {
 
 const NEWLINE = 0x0a;
 
-/** Cuts bytes into lines in linear time. A line is decoded whole, so a character may be split between chunks. */
+/** Cuts bytes into lines in linear time. */
 export class LineReader {
-  private pieces: Buffer[] = [];
-  private bytes = 0;
-  private skipping: EnvelopeScanner | undefined;
+  private begun: Gathering | undefined;
 
   /** `maxBytes` may be changed between chunks. */
   constructor(
@@ -25,7 +23,7 @@ export class LineReader {
   push(chunk: Buffer): void {
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
-      if (this.bytes === 0 && end - start <= this.maxBytes) this.emit(chunk.toString("utf8", start, end));
+      if (!this.begun && end - start <= this.maxBytes) this.emit(chunk.toString("utf8", start, end));
       else {
         this.keep(chunk.subarray(start, end));
         this.end();
@@ -37,21 +35,15 @@ export class LineReader {
 
   /** Ends the line under way, as the end of input does. */
   end(): void {
-    const { pieces, skipping } = this;
-    this.pieces = [];
-    this.bytes = 0;
-    this.skipping = undefined;
-    if (skipping) this.listener.oversized(oversized(skipping.envelope(), this.maxBytes));
-    else this.emit(Buffer.concat(pieces).toString());
+    const line = this.begun?.finish() ?? "";
+    this.begun = undefined;
+    if (typeof line === "string") this.emit(line);
+    else this.listener.oversized(line);
   }
 
   private keep(piece: Buffer): void {
-    this.bytes += piece.length;
-    this.pieces.push(piece);
-    if (!this.skipping && this.bytes <= this.maxBytes) return;
-    this.skipping ??= new EnvelopeScanner();
-    for (const kept of this.pieces) this.skipping.push(kept);
-    this.pieces = [];
+    this.begun ??= new Gathering(this.maxBytes);
+    this.begun.add(piece);
   }
 
   private emit(line: string): void {
