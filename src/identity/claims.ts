@@ -1,0 +1,45 @@
+import type { AuthSettings } from "../core/auth-settings.js";
+import { isObject, type Json, type JsonObject } from "../core/json.js";
+import type { Settings } from "../core/settings.js";
+import { LOCAL_USER, type User } from "../core/user.js";
+
+/**
+ * The user that verified claims name. Undefined if they give no id, or one that only the config can give: `local` or
+ * an id under `users`.
+ */
+export function userFromClaims(claims: JsonObject, auth: AuthSettings, users: Settings["users"]): User | undefined {
+  const id = nameIn(claimAt(claims, auth.claims.id));
+  if (id === undefined || id === LOCAL_USER.id || users.some(({ user }) => user.id === id)) return undefined;
+  const tenant = nameIn(claimAt(claims, auth.claims.tenant));
+  return { id, roles: wordsIn(claimAt(claims, auth.claims.roles)), ...(tenant !== undefined && { tenant }), claims };
+}
+
+/** Whether the user came with a JWT that lacks one of `auth.scopes`. */
+export function lacksScopes({ claims }: User, auth: AuthSettings | undefined): boolean {
+  if (!auth?.scopes.length || claims.iss !== auth.issuer) return false;
+  const granted = wordsIn(claims.scope ?? claims.scp);
+  // Entra is asked for `api://app/tools`, and writes `tools`.
+  return auth.scopes.some((scope) => !granted.includes(scope) && !granted.includes(scope.replace(/^api:.*\//, "")));
+}
+
+/** A name may itself hold dots, as `https://example.com/roles` does, so the longest name that exists is taken. */
+function claimAt(value: Json | undefined, path: string): Json | undefined {
+  if (!isObject(value)) return undefined;
+  if (Object.hasOwn(value, path)) return value[path];
+  for (let dot = path.lastIndexOf("."); dot > 0; dot = path.lastIndexOf(".", dot - 1)) {
+    const name = path.slice(0, dot);
+    if (Object.hasOwn(value, name)) return claimAt(value[name], path.slice(dot + 1));
+  }
+  return undefined;
+}
+
+/** A longer number has been rounded, and might be someone else's. */
+function nameIn(value: Json | undefined): string | undefined {
+  if (typeof value === "number") return Number.isSafeInteger(value) ? String(value) : undefined;
+  return typeof value === "string" && value !== "" ? value : undefined;
+}
+
+function wordsIn(value: Json | undefined): string[] {
+  if (typeof value === "string") return value.split(" ").filter(Boolean);
+  return Array.isArray(value) ? value.filter((item) => typeof item === "string") : [];
+}
