@@ -28,9 +28,9 @@ export async function readRefusal(
   const isOwn = error !== undefined && answered === id;
   if (standing !== "opening" && (status === 400 || status === 404)) {
     const aboutSession = error && TRANSPORT_CODES.has(error.code) && ABOUT_SESSION.test(error.message);
-    if (aboutSession || (standing === "session" && (!isOwn || ABOUT_SESSION.test(error.message)))) {
-      return { ...failure, kind: "forgotten" };
-    }
+    // A 400 with the request's id and any other code comes from its handler, which has run, whatever its words.
+    const turnedAway = !isOwn || (status === 404 && ABOUT_SESSION.test(error.message));
+    if (aboutSession || (standing === "session" && turnedAway)) return { ...failure, kind: "forgotten" };
   }
   // The handshake needs the status of `initialize`, to know when to try the old transport.
   if (method === "initialize") return failure;
