@@ -1,14 +1,62 @@
+import type { AuthSettings } from "../core/auth-settings.js";
 import { sha256 } from "../core/digest.js";
 import type { Settings } from "../core/settings.js";
 import { LOCAL_USER, type User } from "../core/user.js";
+import { userFromClaims } from "./claims.js";
+import type { JwtVerifier } from "./jwt.js";
+
+/** Gives a promise only for a JWT that it has not met. That rejects if the issuer's keys cannot be had. */
+export type Authenticator = (token: string | undefined) => User | undefined | Promise<User | undefined>;
+
+const JWT = /^[\w-]+\.[\w-]+\.[\w-]+$/;
+const MAX_VERIFIED = 10_000;
 
 export function needsToken(settings: Settings): boolean {
-  return settings.users.length > 0;
+  return settings.users.length > 0 || settings.auth !== undefined;
 }
 
 /** Finds the user for a bearer token. It compares digests, so the time that it takes tells nothing about any token. */
-export function createAuthenticator(settings: Settings): (token: string | undefined) => User | undefined {
+export function createAuthenticator(settings: Settings): Authenticator {
   if (!needsToken(settings)) return () => LOCAL_USER;
   const users = new Map(settings.users.flatMap(({ user, token }) => (token ? [[sha256(token), user] as const] : [])));
-  return (token) => (token ? users.get(sha256(token)) : undefined);
+  const signedIn = settings.auth && new JwtUsers(settings.auth, settings.users);
+  return (token) => {
+    if (!token) return undefined;
+    const digest = sha256(token);
+    return users.get(digest) ?? signedIn?.find(token, digest);
+  };
+}
+
+/** A token keeps one `User` object until it expires, and with it all that is cached on that object. */
+class JwtUsers {
+  private readonly verified = new Map<string, { readonly user: User; readonly expires: number }>();
+  private readonly checking = new Map<string, Promise<User | undefined>>();
+  private verifier: Promise<JwtVerifier> | undefined;
+
+  constructor(
+    private readonly auth: AuthSettings,
+    private readonly users: Settings["users"],
+  ) {}
+
+  find(token: string, digest: string): ReturnType<Authenticator> {
+    const known = this.verified.get(digest);
+    if (known) return Date.now() < known.expires ? known.user : undefined;
+    if (!JWT.test(token)) return undefined;
+    const check = this.checking.get(digest) ?? this.check(token, digest).finally(() => this.checking.delete(digest));
+    this.checking.set(digest, check);
+    return check;
+  }
+
+  private async check(token: string, digest: string): Promise<User | undefined> {
+    this.verifier ??= import("./jwt.js").then(({ JwtVerifier }) => new JwtVerifier(this.auth));
+    const claims = await (await this.verifier).verify(token);
+    const user = claims && userFromClaims(claims, this.auth, this.users);
+    if (!user) return undefined;
+    this.verified.set(digest, { user, expires: claims.exp * 1000 });
+    for (const oldest of this.verified.keys()) {
+      if (this.verified.size <= MAX_VERIFIED) break;
+      this.verified.delete(oldest);
+    }
+    return user;
+  }
 }

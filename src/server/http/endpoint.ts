@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { messageOf } from "../../core/errors.js";
 import type { User } from "../../core/user.js";
 import type { Service } from "../../gateway/service.js";
+import { lacksScopes } from "../../identity/claims.js";
 import { HEADER } from "../../wire/headers.js";
 import { oversized, parseMessage } from "../../wire/message.js";
 import { isLegacyVersion } from "../../wire/protocol.js";
@@ -9,10 +10,14 @@ import { Traffic } from "../traffic.js";
 import { acceptedBy, isJson, readBody } from "./body.js";
 import { forbidden, isListedOrigin } from "./guard.js";
 import { type Endpoint, servePost, UNKNOWN_SESSION } from "./post.js";
+import { asksForMetadata, challenge, sendMetadata } from "./protected-resource.js";
 import { Responder, turnAway } from "./responder.js";
 import { type Bearer, Sessions } from "./sessions.js";
 
-/** Serves MCP at whatever path it is mounted. It must get the request before anything has read the body. */
+/**
+ * Serves MCP at whatever path it is mounted, and the OAuth metadata if it is given `/.well-known/oauth-protected-resource`
+ * too. It must get the request before anything has read the body.
+ */
 export interface McpHandler {
   (request: IncomingMessage, response: ServerResponse): void;
   /** Ends the sessions and streams, after a moment for the calls in flight. */
@@ -40,7 +45,9 @@ export function mcpHandler(service: Service, { hosts = [] }: { hosts?: readonly 
     const reason = forbidden(request, service, hosts);
     if (reason !== undefined) turnAway(response, 403, reason);
     else if (closed) turnAway(response, 503, "Toolcard is shutting down.");
-    else if (!answeredPreflight(service, request, response)) authenticate(endpoint, request, response);
+    else if (answeredPreflight(service, request, response)) return;
+    else if (asksForMetadata(request)) sendMetadata(service.settings, request, response);
+    else authenticate(endpoint, request, response);
   };
   const close = async (): Promise<void> => {
     closed = true;
@@ -66,7 +73,9 @@ function authenticate(endpoint: Endpoint, request: IncomingMessage, response: Se
   const { service } = endpoint.traffic;
   const token = BEARER.exec(request.headers.authorization ?? "")?.[1];
   const proceed = (user: User | undefined): void => {
-    if (!user) challenge(response, token);
+    const { settings } = service;
+    if (!user) challenge(settings, request, response, token ? "invalid_token" : "missing");
+    else if (lacksScopes(user, settings.auth)) challenge(settings, request, response, "insufficient_scope");
     else if (request.method === "POST") readPost(endpoint, request, response, { user, token });
     else manageSession(endpoint, request, response, { user, token });
   };
@@ -81,11 +90,6 @@ function authenticate(endpoint: Endpoint, request: IncomingMessage, response: Se
       },
     );
   }
-}
-
-function challenge(response: ServerResponse, token: string | undefined): void {
-  response.setHeader("www-authenticate", `Bearer realm="toolcard"${token ? `, error="invalid_token"` : ""}`);
-  turnAway(response, 401, token ? "The bearer token is not accepted." : `Send "Authorization: Bearer TOKEN".`);
 }
 
 function readPost(endpoint: Endpoint, request: IncomingMessage, response: ServerResponse, bearer: Bearer): void {
