@@ -6,6 +6,7 @@ import { cardFindings } from "./cards.js";
 import type { Finding, Survey } from "./finding.js";
 import { flowFindings, resourceFindings } from "./flow.js";
 import { folderFindings } from "./folders.js";
+import { hostFindings } from "./hosts.js";
 import { serverFinding } from "./servers.js";
 import { toolFindings } from "./tools.js";
 
@@ -27,6 +28,7 @@ export async function check(gateway: Gateway, waitMs: number): Promise<Finding[]
     ...flowFindings(survey),
     ...resourceFindings(survey, withResources),
     ...folderFindings(settings),
+    ...(await hostFindings(settings, gateway.store)),
     ...(await switchFindings(gateway)),
   ];
   return findings.map((finding) => parts.mask({ ...finding, tools: finding.tools && [...finding.tools] }));

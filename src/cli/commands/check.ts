@@ -1,21 +1,16 @@
 import { check } from "../../audit/check/check.js";
 import type { Finding } from "../../audit/check/finding.js";
-import { parseDuration } from "../../core/duration.js";
-import { ConfigError } from "../../core/errors.js";
 import { SILENT_LOG } from "../../core/log.js";
 import { visibleLine } from "../../core/visible-text.js";
 import { type CommonOptions, withGateway } from "../open.js";
 import { counted, paint, print, printJson } from "../output.js";
+import { parseWait } from "../wait.js";
 
 const STYLES = { note: "dim", warning: "yellow", error: "red" } as const;
 const INDENT = " ".repeat(9);
-const LONGEST_WAIT_MS = 86_400_000;
 
 export function run(options: CommonOptions & { readonly wait?: string }): Promise<number> {
-  const waitMs = parseDuration(options.wait ?? "20s");
-  if (!waitMs || waitMs > LONGEST_WAIT_MS) {
-    throw new ConfigError(`--wait takes a duration of up to 24h, such as 30s; got ${JSON.stringify(options.wait)}.`);
-  }
+  const waitMs = parseWait(options.wait ?? "20s");
   // The findings say all that the log would.
   return withGateway({ ...options, log: SILENT_LOG }, async (gateway) => {
     const findings = await check(gateway, waitMs);

@@ -1,0 +1,57 @@
+import { resolve } from "node:path";
+import type { ServerEntry } from "../../config/hosts/entry.js";
+import { distinctFiles, findHostConfigs } from "../../config/hosts/find.js";
+import { readHostConfig } from "../../config/hosts/read.js";
+import { filledIn } from "../../config/hosts/variables.js";
+import { ConfigError } from "../../core/errors.js";
+import type { ServerSettings, Settings } from "../../core/settings.js";
+import type { Store } from "../../store/store.js";
+import type { Finding } from "./finding.js";
+
+const KIND = "imported-from";
+
+/** Keeps the files that a config was made from, since one given by `--from` may lie anywhere. */
+export async function rememberHostFiles(store: Store, config: string, files: readonly string[]): Promise<void> {
+  await store.documents.put({ kind: KIND, key: resolve(config), value: [...files] });
+}
+
+/** A host that still has a server's own entry goes round every card and the record. */
+export async function hostFindings(settings: Settings, store: Store): Promise<Finding[]> {
+  const remembered = (await store.documents.get(KIND, resolve(settings.file ?? "")))?.value;
+  const imported = Array.isArray(remembered) ? remembered.map(String) : [];
+  const files = distinctFiles([...imported, ...findHostConfigs([settings.folder, process.cwd()])]);
+  // A host's list can itself serve as the config.
+  const others = distinctFiles([settings.file ?? "", ...files]).filter((file) => file !== settings.file);
+  return others.flatMap((file) => findingsIn(file, settings));
+}
+
+function findingsIn(file: string, settings: Settings): Finding[] {
+  try {
+    const { host, servers } = readHostConfig(file, settings.folder);
+    return servers
+      .filter(({ entry }) => !entry.disabled)
+      .map(({ name, entry }): Finding => {
+        const ours =
+          settings.servers.find((one) => isReachedBy(one, entry)) ?? settings.servers.find((one) => one.name === name);
+        if (!ours) {
+          const message = `${file} gives ${host.name} the server "${name}", which is not behind Toolcard.`;
+          return { severity: "note", rule: "host-other-server", subject: name, message };
+        }
+        const message = `${file} still lets ${host.name} reach server "${ours.name}" directly, unchecked and unrecorded. Remove its entry "${name}" there.`;
+        return { severity: "warning", rule: "host-direct", subject: ours.name, message };
+      });
+  } catch (error) {
+    if (!(error instanceof ConfigError)) throw error;
+    const message = `A host's config was not looked through for direct entries: ${error.message}`;
+    return [{ severity: "note", rule: "host-unreadable", subject: file, message }];
+  }
+}
+
+function isReachedBy({ transport }: ServerSettings, { command, args = [], url }: ServerEntry): boolean {
+  const filled = (text = ""): string => filledIn(text, process.env);
+  if (transport.kind === "stdio") {
+    return [transport.command, ...transport.args].join("\0") === [command, ...args].map(filled).join("\0");
+  }
+  const endpoint = (address: string): string => address.replace(/\/*([?#].*)?$/, "");
+  return url !== undefined && endpoint(transport.url) === endpoint(filled(url));
+}

@@ -1,0 +1,97 @@
+import { isAbsolute, relative } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { Document, isMap, isScalar, type Scalar, visit } from "yaml";
+import type { Imported } from "../../config/hosts/gather.js";
+import type { Tier } from "../../core/card.js";
+import { visibleLine } from "../../core/visible-text.js";
+
+export interface Trust {
+  readonly trusted: boolean;
+  readonly risk: Tier;
+}
+
+/** A server as it goes into the new config. */
+export interface Drafted extends Imported {
+  readonly trust: Trust;
+  /** Absent if it was not reached. */
+  readonly tools?: readonly { readonly id: string; readonly tier: Tier | "hidden" }[];
+}
+
+const SCHEMA = fileURLToPath(new URL("../../../toolcard.schema.json", import.meta.url));
+
+/** Past this many tools, a model chooses better from a search, and the first host's cap of 100 is near. */
+export const LARGE_CATALOG = 60;
+
+export const SEARCH_ADVICE = [
+  "With this many tools, hosts may drop some and models choose worse. Search mode lists three in their place:",
+  "  catalog: { mode: search }",
+  'One "always allow" on call_tool in a host then covers every write, so that only the cards guard them.',
+];
+
+/** The config as data. */
+export function configOf(servers: readonly (Imported & { readonly trust?: Trust })[], folder: string): object {
+  const entries = servers.map(({ name, entry: { cwd, ...entry }, trust }) => [
+    name,
+    { ...entry, ...(cwd !== undefined && cwd !== folder && { cwd: shortPath(cwd, folder) }), ...trust },
+  ]);
+  const cards = servers.flatMap(cardsOf);
+  return { servers: Object.fromEntries(entries), ...(cards.length > 0 && { tools: Object.fromEntries(cards) }) };
+}
+
+function shortPath(path: string, folder: string): string {
+  const way = isAbsolute(path) ? relative(folder, path) : path;
+  return way.startsWith("..") ? path : way;
+}
+
+/** What the host kept from its model stays hidden. */
+function cardsOf({ name, onlyTools, exceptTools, timeoutMs }: Imported): [string, object][] {
+  const forAll = {
+    ...(onlyTools && { hidden: true }),
+    ...(timeoutMs && { timeout: `${timeoutMs}ms`.replace(/000ms$/, "s") }),
+  };
+  const cards: [string, object][] = Object.keys(forAll).length > 0 ? [[`${name}/*`, forAll]] : [];
+  for (const tool of onlyTools ?? []) cards.push([`${name}/${tool}`, { hidden: false }]);
+  for (const tool of exceptTools) cards.push([`${name}/${tool}`, { hidden: true }]);
+  return cards;
+}
+
+export function visibleTools(servers: readonly Drafted[]): number {
+  return servers.flatMap(({ tools = [] }) => tools).filter(({ tier }) => tier !== "hidden").length;
+}
+
+/** The new config's text: YAML, or JSON with comments for a file that is named so. */
+export function configText(servers: readonly Drafted[], folder: string, file: string): string {
+  const config = configOf(servers, folder);
+  const closing = [
+    "A card under tools guards a tool by its id. Edit, then run: toolcard check",
+    ...(visibleTools(servers) > LARGE_CATALOG ? ["", ...SEARCH_ADVICE] : []),
+  ];
+  if (/\.jsonc?$/i.test(file)) {
+    const lines = [...servers.flatMap((server) => [...toolLines(server), ""]), ...closing];
+    const json = JSON.stringify({ $schema: pathToFileURL(SCHEMA).href, ...config }, null, 2);
+    return `${lines.map((line) => `// ${line}`.trimEnd()).join("\n")}\n${json}\n`;
+  }
+
+  const document = new Document(config, { aliasDuplicateObjects: false });
+  document.commentBefore = commentOf([`yaml-language-server: $schema=${pathToFileURL(SCHEMA).href}`]);
+  document.comment = commentOf(closing);
+  const list = document.get("servers");
+  for (const [index, { key }] of (isMap(list) ? list.items : []).entries()) {
+    const server = servers.find(({ name }) => isScalar(key) && name === key.value);
+    if (server) Object.assign(key as Scalar, { commentBefore: commentOf(toolLines(server)), spaceBefore: index > 0 });
+  }
+  visit(document, { Seq: (_, node) => void Object.assign(node, { flow: true }) });
+  return document.toString({ lineWidth: 0, flowCollectionPadding: false });
+}
+
+function toolLines({ name, file, tools }: Drafted): string[] {
+  const width = (tools ?? []).reduce((most, { id }) => Math.max(most, Math.min(id.length, 60)), 0);
+  const rows = tools?.map(({ id, tier }) => `  ${id.padEnd(width)}  ${tier}`);
+  const heading = `${name}, from ${file}. ${rows ? "Its tools and their tiers:" : "It was not reached."}`;
+  // A tool's name is the server's to choose, and a line break in it would end the comment.
+  return [heading, ...(rows ?? [])].map(visibleLine);
+}
+
+export function commentOf(lines: readonly string[]): string {
+  return lines.map((line) => ` ${line}`).join("\n");
+}

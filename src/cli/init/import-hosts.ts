@@ -1,0 +1,151 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { rememberHostFiles } from "../../audit/check/hosts.js";
+import { serverFinding } from "../../audit/check/servers.js";
+import { readLock } from "../../catalog/lock-file.js";
+import { tierFromHints } from "../../catalog/tiers.js";
+import { gatherServers, type Imported } from "../../config/hosts/gather.js";
+import { settingsFromObject } from "../../config/load.js";
+import { ConfigError, messageOf } from "../../core/errors.js";
+import { type Log, SILENT_LOG } from "../../core/log.js";
+import type { Settings } from "../../core/settings.js";
+import type { Definition } from "../../core/tool.js";
+import { acceptDefinitions } from "../../gateway/accept.js";
+import type { Gateway } from "../../gateway/gateway.js";
+import { type CommonOptions, withGatewayOn } from "../open.js";
+import { counted } from "../output.js";
+import { stderrLog } from "../stderr-log.js";
+import { commandLine } from "../wording.js";
+import { createConfig } from "./config-file.js";
+import { configOf, configText, type Drafted, type Trust } from "./draft.js";
+import { printNextSteps } from "./next-steps.js";
+import { hasTerminal, withQuestions } from "./questions.js";
+import { hostConfigs } from "./sources.js";
+import { askTrust, DEFAULT_TRUST, NO_TERMINAL } from "./trust.js";
+
+const ACTOR = { id: "local", via: "cli" } as const;
+
+export async function importHosts(
+  options: CommonOptions,
+  from: readonly string[] | undefined,
+  waitMs: number,
+): Promise<number> {
+  const log = stderrLog();
+  const file = resolve(options.config);
+  const folder = dirname(file);
+  if (existsSync(file)) {
+    throw new ConfigError(
+      `${options.config} exists already, and init never overwrites it. Edit it, move it away, or give --config a file in another folder.`,
+    );
+  }
+  const configs = hostConfigs(from, log);
+  const { secrets, remarks, ...gathered } = gatherServers(configs);
+  for (const remark of remarks) log.warn(remark);
+  const env = { ...process.env, ...Object.fromEntries(secrets.map(({ variable, value }) => [variable, value])) };
+  const imported = gathered.servers.filter((server) => isValid(server, folder, env, log));
+  for (const { file: source, servers } of configs) log.info(`Found ${counted(servers.length, "server")} in ${source}.`);
+  if (configs.length === 0)
+    log.warn(
+      "No host's config with servers was found. Add servers to the new config, or name a host's config with --from.",
+    );
+
+  makeFolder(folder);
+  const settings = draftSettings(configOf(imported, folder), file, env);
+  return withGatewayOn(settings, { log: SILENT_LOG, accepting: true }, async (gateway) => {
+    const offered = await reach(gateway, waitMs, options, log);
+    const trusts = await chooseTrust(imported, offered, log);
+    const servers = imported.map((server) =>
+      drafted(server, trusts.get(server.name) ?? DEFAULT_TRUST, offered.get(server.name)),
+    );
+    createConfig(file, configText(servers, folder, file));
+    await lock(gateway, options, log);
+    await rememberHostFiles(
+      gateway.store,
+      file,
+      configs.map((config) => config.file),
+    );
+    printNextSteps(options, { configs, servers, secrets });
+    return 0;
+  });
+}
+
+function isValid(server: Imported, folder: string, env: NodeJS.ProcessEnv, log: Log): boolean {
+  try {
+    settingsFromObject(configOf([server], folder), folder, env);
+    return true;
+  } catch (error) {
+    if (!(error instanceof ConfigError)) throw error;
+    log.warn(`${server.file}: server "${server.name}" is left out: ${error.message}`);
+    return false;
+  }
+}
+
+function makeFolder(folder: string): void {
+  try {
+    mkdirSync(folder, { recursive: true });
+  } catch (error) {
+    throw new ConfigError(`The folder ${folder} cannot be made: ${messageOf(error)}`);
+  }
+}
+
+/** The settings that the file will have. It is written only once the questions are answered. */
+function draftSettings(config: object, file: string, env: NodeJS.ProcessEnv): Settings {
+  const settings = settingsFromObject(config, dirname(file), env);
+  return { ...settings, file, lockFile: join(dirname(file), "toolcard.lock") };
+}
+
+/** The tools of each server that answered. */
+async function reach(
+  gateway: Gateway,
+  waitMs: number,
+  options: CommonOptions,
+  log: Log,
+): Promise<Map<string, readonly Definition[]>> {
+  const { settings, parts } = gateway;
+  const sources = await gateway.reachServers(waitMs);
+  for (const server of settings.servers) {
+    const source = sources.find(({ name }) => name === server.name);
+    const { severity, message, output } = serverFinding(server, source, { settings, waitMs, mask: parts.mask });
+    if (severity !== "error") continue;
+    const later = `Once it runs, accept its tools: ${commandLine(options, "review --accept")}`;
+    log.warn([parts.mask(message), output, later].filter(Boolean).join("\n"));
+  }
+  return new Map(sources.flatMap(({ name, offer }) => (offer ? [[name, offer.tools]] : [])));
+}
+
+async function chooseTrust(
+  servers: readonly Imported[],
+  offered: ReadonlyMap<string, readonly Definition[]>,
+  log: Log,
+): Promise<Map<string, Trust>> {
+  const trusts = new Map<string, Trust>();
+  if (servers.length === 0) return trusts;
+  if (!hasTerminal()) log.info(NO_TERMINAL);
+  else {
+    await withQuestions(async (ask) => {
+      for (const { name } of servers) trusts.set(name, await askTrust(ask, name, offered.get(name)));
+    });
+  }
+  return trusts;
+}
+
+function drafted(server: Imported, trust: Trust, definitions: readonly Definition[] | undefined): Drafted {
+  const { name, onlyTools, exceptTools } = server;
+  const tools = definitions?.map((definition) => {
+    const isHidden = exceptTools.includes(definition.name) || onlyTools?.includes(definition.name) === false;
+    const tier = (trust.trusted ? tierFromHints(definition) : undefined) ?? trust.risk;
+    return { id: `${name}/${definition.name}`, tier: isHidden ? ("hidden" as const) : tier };
+  });
+  return { ...server, trust, tools };
+}
+
+/** Running `init` again must not be a way to accept, unseen, what has changed since an earlier lock file. */
+async function lock(gateway: Gateway, options: CommonOptions, log: Log): Promise<void> {
+  const earlier = readLock(gateway.settings.lockFile ?? "");
+  if (!earlier) return void (await acceptDefinitions(gateway, undefined, ACTOR));
+  for (const { name } of gateway.settings.servers)
+    if (!earlier.has(name)) await acceptDefinitions(gateway, `${name}/*`, ACTOR);
+  log.warn(
+    `toolcard.lock was there already, and only new servers were added to it. To see what else differs: ${commandLine(options, "review")}`,
+  );
+}

@@ -1,0 +1,31 @@
+import { tierFromHints } from "../../catalog/tiers.js";
+import type { Definition } from "../../core/tool.js";
+import { visibleLine } from "../../core/visible-text.js";
+import { counted } from "../output.js";
+import { printToStderr } from "../stderr-log.js";
+import type { Trust } from "./draft.js";
+import type { Ask } from "./questions.js";
+
+export const DEFAULT_TRUST: Trust = { trusted: true, risk: "write" };
+
+export const NO_TERMINAL =
+  'There is no terminal to ask at, so each server is trusted (its hints set its tools\' tiers), and its other tools get the tier "write": they run without asking. Change "trusted" and "risk" in the config.';
+
+/** `guarded` and `restricted` need cards, so they cannot be a whole server's first tier. */
+const OFFERED = ["read", "draft", "write", "approval"] as const;
+
+export async function askTrust(ask: Ask, name: string, tools: readonly Definition[] | undefined): Promise<Trust> {
+  const hinted = (tier: string): number => tools?.filter((tool) => tierFromHints(tool) === tier).length ?? 0;
+  const hints = `By its own hints, ${hinted("read")} only read, ${hinted("write")} write and ${hinted("approval")} destroy.`;
+  printToStderr(
+    visibleLine(tools ? `${name} has ${counted(tools.length, "tool")}. ${hints}` : `${name} was not reached.`),
+  );
+  const trusted = await ask("  Trust its hints? (yes, no)", "yes", (answer) =>
+    /^(y|yes)$/i.test(answer) ? true : /^(n|no)$/i.test(answer) ? false : undefined,
+  );
+  const question = `  The tier of ${trusted ? "its tools without hints" : "its tools"}? (${OFFERED.join(", ")}; approval always asks)`;
+  const risk = await ask(question, trusted ? "write" : "approval", (answer) =>
+    OFFERED.find((tier) => tier.startsWith(answer.toLowerCase())),
+  );
+  return { trusted, risk };
+}
