@@ -1,0 +1,78 @@
+import { ConfigError } from "../core/errors.js";
+import { ownValue } from "../core/json.js";
+import { fitTools, type LeftOut, type OfferedTool } from "./fit.js";
+import type { Format } from "./format.js";
+import { anthropic } from "./formats/anthropic.js";
+import { gemini } from "./formats/gemini.js";
+import { openaiChat } from "./formats/openai-chat.js";
+import { openaiResponses } from "./formats/openai-responses.js";
+import { VERCEL_LIMITS, type VercelTool, vercelTools } from "./formats/vercel-ai.js";
+import { type LoopOptions, type LoopResult, runLoop } from "./loop.js";
+import { readingOf } from "./reading.js";
+import { type CallReport, type CallTool, Runner } from "./runner.js";
+
+export const FORMATS = { openai: openaiChat, "openai-responses": openaiResponses, anthropic, gemini };
+
+export type Provider = keyof typeof FORMATS | "vercel-ai";
+
+export interface ToolsetOptions {
+  /** Keeps only the tools with these names. The model can call no other. */
+  readonly only?: readonly string[];
+  /** OpenAI's strict mode, for each tool whose schema can be written in it. */
+  readonly strict?: boolean;
+  /** Hears of each call as it ends: the place to learn that one waits for a yes. */
+  readonly onCall?: (report: CallReport) => void;
+}
+
+interface Declared<Tools> {
+  /** The value for the SDK's `tools`. */
+  readonly tools: Tools;
+  /** The tools that the provider cannot take, and why. */
+  readonly leftOut: readonly LeftOut[];
+}
+
+interface Runnable<Tools, Response, Result> extends Declared<Tools> {
+  /** Runs the calls in a response, and gives the messages to append after it: none if it made no call. */
+  run(response: Response, options?: { readonly signal?: AbortSignal }): Promise<Result[]>;
+  /** Asks the model and runs its calls until it answers or a cap is reached. */
+  loop<Message>(options: LoopOptions<Message, Response>): Promise<LoopResult<Message>>;
+}
+
+/** One user's tools for one conversation with a provider's model. The AI SDK runs calls and loops by itself. */
+export type Toolset<P extends Provider> = P extends keyof typeof FORMATS
+  ? (typeof FORMATS)[P] extends Format<infer Tools, infer Response, infer Result>
+    ? Runnable<Tools, Response, Result>
+    : never
+  : Declared<Record<string, VercelTool>>;
+
+export function createToolset<P extends Provider>(
+  provider: P,
+  offered: readonly OfferedTool[],
+  callTool: CallTool,
+  { only, strict, onCall }: ToolsetOptions = {},
+): Toolset<P> {
+  const format = ownValue<Format<unknown, never>>(FORMATS, provider);
+  if (!format && provider !== "vercel-ai")
+    throw new ConfigError(`"${provider}" is not a provider. Use ${Object.keys(FORMATS).join(", ")} or vercel-ai.`);
+  if (only && !Array.isArray(only)) throw new ConfigError("`only` must be a list of tool names.");
+  const chosen = only ? offered.filter(({ name }) => only.includes(name)) : offered;
+  const { fitted, leftOut } = fitTools(chosen, format?.limits ?? VERCEL_LIMITS, strict);
+  for (const name of only ?? [])
+    if (!chosen.some((tool) => tool.name === name)) leftOut.push({ name, reason: "This user has no such tool." });
+  const runner = new Runner(fitted, callTool, onCall);
+  if (!format) return { tools: vercelTools(fitted, runner), leftOut } as unknown as Toolset<P>;
+
+  const toolset: Runnable<unknown, never, unknown> = {
+    tools: format.declare(fitted),
+    leftOut,
+    async run(response, { signal } = {}) {
+      const answers = format.read(response).calls.map(async (call) => {
+        const { result } = await runner.run(call, signal);
+        return { call, reading: readingOf(result) };
+      });
+      return format.results(await Promise.all(answers));
+    },
+    loop: (options) => runLoop(format, runner, options),
+  };
+  return toolset as Toolset<P>;
+}
