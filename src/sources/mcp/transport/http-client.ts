@@ -2,6 +2,7 @@ import http, { type IncomingMessage, type OutgoingHttpHeaders } from "node:http"
 import https from "node:https";
 import type { Socket } from "node:net";
 import type { Cancellation } from "../../../core/cancellation.js";
+import type { Credential } from "../../../core/credential.js";
 import { messageOf } from "../../../core/errors.js";
 import type { HttpTransport } from "../../../core/settings.js";
 import { VERSION } from "../../../core/version.js";
@@ -10,6 +11,8 @@ import type { Failure } from "./transport.js";
 /** Under the 5 s after which common servers drop an idle socket, so that a call rarely meets a stale one. */
 const IDLE_SOCKET_MS = 4000;
 const MAX_REDIRECTS = 5;
+
+export type HttpTarget = HttpTransport & { readonly credential?: Credential };
 
 export interface HttpRequest {
   readonly method: "GET" | "POST" | "DELETE";
@@ -22,21 +25,55 @@ export interface HttpRequest {
 
 export type Exchange = { response: IncomingMessage; failure?: undefined } | { failure: Failure; response?: undefined };
 
-/** Requests to one server, on kept-alive sockets. Nothing is ever retried here, and nothing leaves its origin. */
+/** Requests to one server, on kept-alive sockets. Only what it refused with 401 is sent again, and nothing leaves its origin. */
 export class HttpClient {
   readonly url: URL;
   private readonly secure: boolean;
   private readonly agent: http.Agent;
   private closed = false;
 
-  constructor(private readonly settings: HttpTransport) {
+  constructor(private readonly settings: HttpTarget) {
     this.url = new URL(settings.url);
     this.secure = this.url.protocol === "https:";
     this.agent = new (this.secure ? https : http).Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS });
   }
 
   /** Never rejects. */
-  async request(request: HttpRequest): Promise<Exchange> {
+  request(request: HttpRequest): Promise<Exchange> {
+    const { credential } = this.settings;
+    if (!credential) return this.follow(request);
+    return this.signedIn(request, credential).catch((error) => ({
+      failure: { kind: "unsent", problem: messageOf(error), status: 401 },
+    }));
+  }
+
+  close(): void {
+    this.closed = true;
+    this.agent.destroy();
+  }
+
+  private async signedIn(request: HttpRequest, credential: Credential): Promise<Exchange> {
+    let token = await credential.token();
+    for (let again = false; ; again = true) {
+      const headers = token ? { ...request.headers, authorization: `Bearer ${token}` } : request.headers;
+      const exchange = await this.follow({ ...request, headers });
+      const { response } = exchange;
+      const status = response?.statusCode ?? 0;
+      if (!response || (status !== 401 && status !== 403)) {
+        if (response && token) credential.accepted(token);
+        return exchange;
+      }
+      const challenge = response.headers["www-authenticate"] ?? "";
+      token = await credential.refused({ token, status, challenge, again }).catch((error) => {
+        response.destroy();
+        throw error;
+      });
+      if (token === undefined || again) return exchange;
+      response.destroy();
+    }
+  }
+
+  private async follow(request: HttpRequest): Promise<Exchange> {
     let url = request.url ?? this.url;
     for (let redirects = 0; ; redirects++) {
       const exchange = await this.once(request, url);
@@ -51,11 +88,6 @@ export class HttpClient {
       const problem = `It redirects to ${url.protocol}//${url.host}${url.pathname}. If that is right, make it the url.`;
       return { failure: { kind: repeatable ? "unsent" : "lost", problem, status } };
     }
-  }
-
-  close(): void {
-    this.closed = true;
-    this.agent.destroy();
   }
 
   /** The one place where a request's headers are made. The protocol's own come last, so no config can falsify them. */
@@ -116,5 +148,5 @@ export function isEventStream({ statusCode, headers }: IncomingMessage): boolean
 export function failureOfStatus(status: number, detail = http.STATUS_CODES[status]): Failure {
   const answered = `It answered HTTP ${status}${detail ? ` (${detail})` : ""}`;
   if (status !== 401 && status !== 403) return { kind: "lost", problem: `${answered}.`, status };
-  return { kind: "unsent", problem: `${answered}. Check the credentials under its headers.`, status };
+  return { kind: "unsent", problem: `${answered}. Check its credentials, under headers or oauth.`, status };
 }

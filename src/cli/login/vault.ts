@@ -1,0 +1,39 @@
+import { ConfigError } from "../../core/errors.js";
+import { nearest } from "../../core/nearest.js";
+import type { Settings } from "../../core/settings.js";
+import { visibleLine } from "../../core/visible-text.js";
+import { accountOf } from "../../identity/servers/account.js";
+import { keyFileOf } from "../../identity/servers/key.js";
+import { Vault } from "../../identity/servers/vault.js";
+import { userNamed } from "../../identity/users.js";
+import type { Store } from "../../store/store.js";
+
+/** The sign-in that `login` and `logout` were asked about. Throws `ConfigError` if there can be none. */
+export function vaultNamed(settings: Settings, store: Store, name: string, user: string | undefined): Vault {
+  const server = settings.servers.find((candidate) => candidate.name === name);
+  if (!server) {
+    const names = settings.servers.map((known) => known.name);
+    const meant = nearest(name, names);
+    throw new ConfigError(
+      `The config has no server "${visibleLine(name)}".${meant ? ` Did you mean "${meant}"?` : ""}`,
+    );
+  }
+  if (server.off?.cause === "unset") throw new ConfigError(server.off.message);
+  // With `auth`, users exist that the config does not list.
+  const id = settings.auth && user ? user : userNamed(settings, user).id;
+  const account = accountOf(settings, server, id);
+  if (!account) {
+    throw new ConfigError(
+      server.transport.kind === "stdio"
+        ? `Server "${name}" is a command, which has no sign-in. Give it its credentials under "env".`
+        : `Server "${name}" has an Authorization header or "oauth: false". To sign in to it, set "oauth: true".`,
+    );
+  }
+  if (account.owner !== id) {
+    throw new ConfigError(
+      `All users share one sign-in to "${name}". Leave --user out, or give each their own: ` +
+        `set "per_user: true", with no "oauth.shared" and no client credentials.`,
+    );
+  }
+  return new Vault(account, store, keyFileOf(settings));
+}

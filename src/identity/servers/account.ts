@@ -1,0 +1,38 @@
+import { DEFAULT_OAUTH, type OAuthSettings } from "../../core/oauth-settings.js";
+import type { ServerSettings, Settings } from "../../core/settings.js";
+import { LOCAL_USER } from "../../core/user.js";
+import { visibleLine } from "../../core/visible-text.js";
+import { needsToken } from "../tokens.js";
+
+/** The place of one sign-in: a server, and whose sign-in it is. */
+export interface Account {
+  readonly server: string;
+  readonly url: string;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly oauth: OAuthSettings;
+  /** False where the config does not mention `oauth`. */
+  readonly declared: boolean;
+  /** `local`'s sign-in is also the shared one, and the one with which a server's tools are listed. */
+  readonly owner: string;
+  /** The command that signs in. */
+  readonly login: string;
+}
+
+/** Undefined for a server that Toolcard does not sign in to. */
+export function accountOf(settings: Settings, server: ServerSettings, user = LOCAL_USER.id): Account | undefined {
+  const { name, transport, perUser } = server;
+  if (transport.kind === "stdio" || transport.oauth === null) return undefined;
+  const { url, headers, oauth = DEFAULT_OAUTH } = transport;
+  const declared = transport.oauth !== undefined;
+  if (!declared && Object.keys(headers).some((header) => header.toLowerCase() === "authorization")) return undefined;
+  const owner = perUser && !oauth.shared ? user : LOCAL_USER.id;
+  const words = ["toolcard", "login", name];
+  if (owner !== LOCAL_USER.id) words.push("--user", owner);
+  // A host starts its gateway from anywhere, but a service's callers need not learn its paths.
+  if (settings.file && !needsToken(settings)) words.push("--config", settings.file);
+  return { server: name, url, headers, oauth, declared, owner, login: words.map(shellWord).join(" ") };
+}
+
+function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${visibleLine(word).replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,164 @@
+import type { Credential, Refusal } from "../../core/credential.js";
+import type { ServerSettings, Settings } from "../../core/settings.js";
+import { visibleLine } from "../../core/visible-text.js";
+import { type Account, accountOf } from "./account.js";
+import { faultOf } from "./faults.js";
+import { keyFileOf } from "./key.js";
+import { TokenMask } from "./token-mask.js";
+import { type SignIn, type SignInStore, Vault } from "./vault.js";
+
+/** Most servers never ask for a sign-in, and their calls should not each pay for a look in the store. */
+const QUIET_MS = 5000;
+
+/** Gives the credential for a user's connection to a server, or for the connection that is nobody's. */
+export function credentialsFor(
+  settings: Settings,
+  server: ServerSettings,
+  store: SignInStore,
+): (user: string | undefined) => Credential | undefined {
+  const byOwner = new Map<string, Credential>();
+  return (user) => {
+    const account = accountOf(settings, server, user);
+    if (!account) return undefined;
+    const known = byOwner.get(account.owner) ?? new StoredCredential(new Vault(account, store, keyFileOf(settings)));
+    byOwner.set(account.owner, known);
+    return known;
+  };
+}
+
+/** Reads the store for each request, so that any process's login, logout or renewal counts at once. */
+class StoredCredential implements Credential {
+  private readonly account: Account;
+  private readonly sent = new TokenMask();
+  private readonly renewals = new Map<string | undefined, Promise<string>>();
+  /** A token that the server refused when it was new. Another would fare no better. */
+  private useless: string | undefined;
+  /** A renewal that the store could not take. Its forerunner's refresh token is spent, so it must not be lost. */
+  private unsaved: { readonly signIn: SignIn; readonly replaces: string | undefined } | undefined;
+  private quietUntil = 0;
+
+  constructor(private readonly vault: Vault) {
+    this.account = vault.account;
+  }
+
+  async token(): Promise<string | undefined> {
+    if (performance.now() < this.quietUntil) return undefined;
+    const signIn = await this.read();
+    if (!signIn) {
+      if (!this.account.declared) this.quietUntil = performance.now() + QUIET_MS;
+      return undefined;
+    }
+    if (!signIn.tokens) throw this.expired();
+    const { access, renewAt = Infinity, expires = Infinity } = signIn.tokens;
+    this.sent.add(access);
+    if (Date.now() < (this.canRenew(signIn) ? renewAt : expires)) return access;
+    return this.renew(access, "").catch((error) => (Date.now() < expires ? access : Promise.reject(error)));
+  }
+
+  async refused({ token, status, challenge, again }: Refusal): Promise<string | undefined> {
+    this.quietUntil = 0;
+    if (status === 403) {
+      if (token && /error="?insufficient_scope/.test(challenge)) throw await this.lacksScope(challenge);
+      return undefined;
+    }
+    if (!token && !this.account.declared && !/\bbearer\b/i.test(challenge) && !(await this.read())) return undefined;
+    if (again) this.useless = token;
+    if (token === undefined || token !== this.useless) return this.renew(token, challenge);
+    const fix = this.isUnattended ? "Check its oauth settings." : `To sign in again, run: ${this.account.login}`;
+    throw new Error(`It refuses even a new access token. ${fix}`);
+  }
+
+  accepted(token: string): void {
+    if (token === this.useless) this.useless = undefined;
+  }
+
+  mask(text: string): string {
+    return this.sent.apply(text);
+  }
+
+  private get isUnattended(): boolean {
+    return this.account.oauth.grant === "client_credentials";
+  }
+
+  private canRenew({ tokens }: SignIn): boolean {
+    return this.isUnattended || tokens?.refresh !== undefined;
+  }
+
+  private async read(): Promise<SignIn | undefined> {
+    const signIn = await this.vault.read();
+    if (signIn !== "unreadable") return signIn;
+    if (this.isUnattended) return undefined;
+    throw new Error(
+      "Its sign-in was stored under another key. Give every process the same TOOLCARD_SIGN_IN_KEY, " +
+        `or run: ${this.account.login}`,
+    );
+  }
+
+  /** Calls in this process share one renewal, and processes take turns, each looking first at what the last one left. */
+  private renew(stale: string | undefined, challenge: string): Promise<string> {
+    let renewal = this.renewals.get(stale);
+    if (!renewal) {
+      renewal = this.vault.inTurn(() => this.replace(stale, challenge)).finally(() => this.renewals.delete(stale));
+      this.renewals.set(stale, renewal);
+    }
+    return renewal;
+  }
+
+  private async replace(stale: string | undefined, challenge: string): Promise<string> {
+    let signIn = await this.read();
+    const stored = signIn?.tokens?.access;
+    if (this.unsaved && this.unsaved.replaces === stored) signIn = await this.save(this.unsaved.signIn, stored);
+    const { access, expires = Infinity } = signIn?.tokens ?? {};
+    if (access === undefined || access === stale || Date.now() >= expires) {
+      signIn = await this.save(await this.next(signIn, challenge), access);
+    }
+    if (!signIn?.tokens) throw this.expired();
+    this.sent.add(signIn.tokens.access);
+    return signIn.tokens.access;
+  }
+
+  private async save(signIn: SignIn, replaces: string | undefined): Promise<SignIn> {
+    this.unsaved = { signIn, replaces };
+    await this.vault.write(signIn);
+    this.unsaved = undefined;
+    return signIn;
+  }
+
+  private async next(signIn: SignIn | undefined, challenge: string): Promise<SignIn> {
+    const { account } = this;
+    const refreshToken = signIn?.tokens?.refresh;
+    if (!this.isUnattended) {
+      if (!signIn) throw new Error(`It asks for a sign-in (HTTP 401). Run: ${account.login}`);
+      if (!refreshToken) return { ...signIn, tokens: undefined };
+    }
+    const { grantClientCredentials, refresh } = await import("./grants.js");
+    try {
+      return await (signIn && refreshToken && !this.isUnattended
+        ? refresh(account, signIn, refreshToken)
+        : grantClientCredentials(account, challenge, signIn));
+    } catch (error) {
+      const fault = faultOf(error, [refreshToken, account.oauth.clientSecret, signIn?.client.client_secret]);
+      throw new Error(`No access token for it can be had now. ${fault}`);
+    }
+  }
+
+  /** Notes the scope, so that the next login asks for it. */
+  private async lacksScope(challenge: string): Promise<Error> {
+    const { scope = "" } = (await import("./grants.js")).readChallenge(challenge);
+    const needs = `It needs ${scope ? `the scope "${visibleLine(scope.slice(0, 200))}"` : "another scope"} for this.`;
+    const again = this.isUnattended ? "" : `, and run: ${this.account.login}`;
+    if (this.isUnattended || this.account.oauth.scopes.length > 0) {
+      return new Error(`${needs} Add that to its oauth.scopes${again || "."}`);
+    }
+    await this.vault.inTurn(async () => {
+      const signIn = await this.read();
+      const wider = [...new Set(`${signIn?.scope ?? ""} ${scope}`.split(" ").filter(Boolean))].join(" ");
+      if (signIn && wider !== signIn.scope) await this.vault.write({ ...signIn, scope: wider });
+    });
+    return new Error(`${needs} To grant it, run: ${this.account.login}`);
+  }
+
+  private expired(): Error {
+    return new Error(`Its sign-in has expired. Run: ${this.account.login}`);
+  }
+}

@@ -1,0 +1,14 @@
+import { messageOf } from "../../core/errors.js";
+import { visibleLine } from "../../core/visible-text.js";
+
+const LONGEST = 300;
+
+/** What went wrong in a sign-in, as one short sentence. An authorization server may quote what it was sent. */
+export function faultOf(error: unknown, secrets: readonly (string | undefined)[]): string {
+  const { code, name } = error as { code?: unknown; name?: unknown };
+  let text = messageOf(error).replace(/: Invalid OAuth error response.*/s, " from its authorization server");
+  if (name === "ZodError" || name === "SyntaxError") text = "Its authorization server's answer is not OAuth";
+  else if (name === "OAuthError" && text !== code) text = `${code}: ${text}`;
+  for (const secret of secrets) if (secret) text = text.replaceAll(secret, "[secret]");
+  return visibleLine(text.slice(0, LONGEST)).replace(/\.?$/, ".");
+}

@@ -1,0 +1,215 @@
+// The exchanges with an authorization server. This file loads the SDK, so it is imported on use.
+import { randomUUID } from "node:crypto";
+import {
+  auth,
+  computeScopeUnion,
+  exchangeAuthorization,
+  extractWWWAuthenticateParams,
+  type OAuthClientInformationMixed,
+  type OAuthClientProvider,
+  type OAuthDiscoveryState,
+  OAuthError,
+  type OAuthTokens,
+  refreshAuthorization,
+  selectClientAuthMethod,
+  validateAuthorizationResponseIssuer,
+} from "@modelcontextprotocol/client";
+import type { Account } from "./account.js";
+import { checkOAuthUrl, oauthFetch } from "./oauth-fetch.js";
+import type { SignIn, Tokens } from "./vault.js";
+
+const RENEW_AHEAD_MS = 30_000;
+/** The answers that no second try would change. */
+const FINAL_ERRORS = ["invalid_grant", "invalid_client", "unauthorized_client", "invalid_scope", "access_denied"];
+
+/** A sign-in that waits for a person. */
+export interface Authorization {
+  readonly url: URL;
+  readonly state: string;
+  /** Takes the query of the redirect. */
+  finish(answer: URLSearchParams): Promise<SignIn>;
+}
+
+/** `challenge` is the server's `WWW-Authenticate`, or empty. */
+export async function beginAuthorization(
+  account: Account,
+  redirectUri: string,
+  challenge: string,
+  earlier: SignIn | undefined,
+): Promise<Authorization> {
+  const flow = new Flow(account, earlier, redirectUri);
+  const begun = await flow.run(challenge);
+  const { authorizationUrl: url, verifier: codeVerifier } = flow;
+  if (!url) throw new Error("Its authorization server gave no page to sign in at.");
+  checkOAuthUrl(url, account);
+  const { issuer, metadata, resource, client: clientInformation } = begun;
+  const finish = async (answer: URLSearchParams): Promise<SignIn> => {
+    const iss = answer.get("iss") ?? undefined;
+    const issParameterSupported = metadata?.authorization_response_iss_parameter_supported === true;
+    // Even an error is believed only from the right issuer.
+    validateAuthorizationResponseIssuer({ iss, expectedIssuer: metadata?.issuer, issParameterSupported });
+    const authorizationCode = answer.get("code");
+    if (!authorizationCode) {
+      const reason = [answer.get("error") ?? "no code", answer.get("error_description")].filter(Boolean).join(": ");
+      throw new Error(`Its authorization server answered "${reason}".`);
+    }
+    const exchange = { metadata, resource, clientInformation, authorizationCode, iss, codeVerifier, redirectUri };
+    const tokens = await exchangeAuthorization(issuer, { ...exchange, fetchFn: oauthFetch(account) });
+    return { ...begun, tokens: tokensOf(tokens) };
+  };
+  return { url, state: flow.state(), finish };
+}
+
+export function grantClientCredentials(account: Account, challenge: string, earlier?: SignIn): Promise<SignIn> {
+  return new Flow(account, earlier, undefined).run(challenge);
+}
+
+/** Gives a sign-in with no tokens if it has ended. Rejects if it may be renewed later. */
+export async function refresh(account: Account, signIn: SignIn, refreshToken: string): Promise<SignIn> {
+  const { issuer, metadata, resource } = signIn;
+  const request = { metadata, resource, refreshToken, clientInformation: clientOf(account, signIn) };
+  try {
+    const tokens = await refreshAuthorization(issuer, { ...request, fetchFn: oauthFetch(account) });
+    return { ...signIn, tokens: tokensOf({ ...tokens, refresh_token: tokens.refresh_token ?? refreshToken }) };
+  } catch (error) {
+    if (error instanceof OAuthError && FINAL_ERRORS.includes(error.code)) return { ...signIn, tokens: undefined };
+    throw error;
+  }
+}
+
+/** RFC 7009. Says whether the authorization server took the token back. */
+export async function revoke(account: Account, signIn: SignIn): Promise<boolean> {
+  const { metadata, tokens } = signIn;
+  const endpoint = metadata && "revocation_endpoint" in metadata && metadata.revocation_endpoint;
+  if (!tokens || typeof endpoint !== "string") return false;
+  const client = clientOf(account, signIn);
+  const { client_id, client_secret = "" } = client;
+  const method = selectClientAuthMethod(client, metadata?.token_endpoint_auth_methods_supported ?? []);
+  const body = new URLSearchParams({ token: tokens.refresh ?? tokens.access, client_id });
+  const headers = new Headers();
+  if (method === "client_secret_post") body.set("client_secret", client_secret);
+  if (method === "client_secret_basic") headers.set("authorization", `Basic ${btoa(`${client_id}:${client_secret}`)}`);
+  return (await oauthFetch(account)(endpoint, { method: "POST", headers, body })).ok;
+}
+
+export function readChallenge(challenge: string): ReturnType<typeof extractWWWAuthenticateParams> {
+  return extractWWWAuthenticateParams(new Response(null, { headers: { "www-authenticate": challenge } }));
+}
+
+/** The config's secret may have been changed since the sign-in. */
+function clientOf({ oauth }: Account, { client }: SignIn): OAuthClientInformationMixed {
+  return oauth.clientId ? { client_id: oauth.clientId, client_secret: oauth.clientSecret } : client;
+}
+
+function tokensOf({ access_token: access, refresh_token: refresh, expires_in, token_type }: OAuthTokens): Tokens {
+  if (!/^[!-~]+$/.test(access) || token_type.toLowerCase() === "dpop") throw new Error("It gave no bearer token.");
+  if (!expires_in || expires_in < 0) return { access, refresh };
+  const lifeMs = expires_in * 1000;
+  const expires = Date.now() + lifeMs;
+  return { access, refresh, expires, renewAt: expires - Math.min(RENEW_AHEAD_MS, lifeMs / 4) };
+}
+
+/** One run of the SDK's `auth`: discovery, registration and the first request. It keeps what that finds. */
+class Flow implements OAuthClientProvider {
+  readonly clientMetadata: OAuthClientProvider["clientMetadata"];
+  readonly clientMetadataUrl: string | undefined;
+  /** Stdout may carry MCP, and whatever matters is thrown. */
+  readonly sdkLogger = { warn() {} };
+  authorizationUrl: URL | undefined;
+  verifier = "";
+  private readonly nonce = randomUUID();
+  private discovered: OAuthDiscoveryState | undefined;
+  private client: OAuthClientInformationMixed | undefined;
+  private resource: string | undefined;
+  private granted: OAuthTokens | undefined;
+  private scope: string | undefined;
+
+  constructor(
+    private readonly account: Account,
+    private readonly earlier: SignIn | undefined,
+    readonly redirectUrl: string | undefined,
+  ) {
+    this.clientMetadataUrl = account.oauth.clientMetadataUrl;
+    this.clientMetadata = {
+      client_name: "Toolcard",
+      redirect_uris: redirectUrl ? [redirectUrl] : [],
+      grant_types: redirectUrl ? ["authorization_code", "refresh_token"] : ["client_credentials"],
+      response_types: ["code"],
+    };
+  }
+
+  async run(challenge: string): Promise<SignIn> {
+    const { account, earlier } = this;
+    const asked = readChallenge(challenge);
+    const metadataUrl = asked.resourceMetadataUrl?.href ?? earlier?.resourceMetadataUrl;
+    const kept = earlier?.scope?.replace(/\boffline_access\b/, "");
+    await auth(this, {
+      serverUrl: account.url,
+      resourceMetadataUrl: metadataUrl ? new URL(metadataUrl) : undefined,
+      scope: account.oauth.scopes.join(" ") || computeScopeUnion(kept, asked.scope),
+      fetchFn: oauthFetch(account),
+    });
+    const { discovered, client, resource, scope, granted } = this;
+    if (!discovered || !client) throw new Error("It names no authorization server.");
+    const metadata = discovered.authorizationServerMetadata;
+    const issuer = metadata?.issuer ?? discovered.authorizationServerUrl;
+    const tokens = granted && tokensOf(granted);
+    return { issuer, metadata, resource, resourceMetadataUrl: metadataUrl, client, scope, tokens };
+  }
+
+  /** A client from the config stays with the first authorization server that it was shown to. */
+  clientInformation(context?: { issuer: string }): OAuthClientInformationMixed | undefined {
+    const { clientId, clientSecret, issuer: pinned = clientId && this.earlier?.issuer } = this.account.oauth;
+    const issuer = context?.issuer ?? "";
+    if (pinned && pinned.replace(/\/$/, "") !== issuer.replace(/\/$/, "")) {
+      throw new Error(`It names ${issuer} to sign in at, not ${pinned}. If that is right, set it as oauth.issuer.`);
+    }
+    const metadata = this.discovered?.authorizationServerMetadata;
+    const takesDocument = this.clientMetadataUrl && metadata?.client_id_metadata_document_supported;
+    if (clientId) this.client = { client_id: clientId, client_secret: clientSecret };
+    else if (metadata && !metadata.registration_endpoint && !takesDocument) {
+      throw new Error(`${issuer} takes no new clients. Register one there, and set oauth.client_id.`);
+    }
+    return this.client && Object.assign(this.client, { issuer });
+  }
+
+  saveClientInformation(client: OAuthClientInformationMixed): void {
+    this.client = client;
+  }
+
+  saveDiscoveryState(discovered: OAuthDiscoveryState): void {
+    this.discovered = discovered;
+  }
+
+  saveResourceUrl(resource: string): void {
+    this.resource = resource;
+  }
+
+  prepareTokenRequest(scope?: string): URLSearchParams {
+    this.scope = scope;
+    return new URLSearchParams({ grant_type: "client_credentials", ...(scope && { scope }) });
+  }
+
+  tokens(): undefined {}
+
+  saveTokens(tokens: OAuthTokens): void {
+    this.granted = tokens;
+  }
+
+  state(): string {
+    return this.nonce;
+  }
+
+  saveCodeVerifier(verifier: string): void {
+    this.verifier = verifier;
+  }
+
+  codeVerifier(): string {
+    return this.verifier;
+  }
+
+  redirectToAuthorization(url: URL): void {
+    this.authorizationUrl = url;
+    this.scope = url.searchParams.get("scope") ?? undefined;
+  }
+}

@@ -1,0 +1,112 @@
+import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
+import type { AuthorizationServerMetadata, OAuthClientInformationMixed } from "@modelcontextprotocol/client";
+import { digestOf } from "../../core/digest.js";
+import { StoreError } from "../../core/errors.js";
+import type { Account } from "./account.js";
+import { findKey, makeKey } from "./key.js";
+
+/** What is needed of the store. */
+export interface SignInStore {
+  readonly documents: {
+    get(kind: string, key: string): Promise<{ readonly value: unknown } | undefined>;
+    put(document: { kind: string; key: string; owner: string; value: string }): Promise<boolean>;
+    delete(kind: string, key: string): Promise<boolean>;
+  };
+  hold(keys: readonly string[], waitMs: number): Promise<(() => Promise<void>) | undefined>;
+}
+
+export interface Tokens {
+  readonly access: string;
+  readonly refresh?: string;
+  /** Both absent if the authorization server did not say. */
+  readonly expires?: number;
+  readonly renewAt?: number;
+}
+
+export interface SignIn {
+  readonly issuer: string;
+  readonly metadata?: AuthorizationServerMetadata;
+  readonly resource?: string;
+  readonly resourceMetadataUrl?: string;
+  readonly client: OAuthClientInformationMixed;
+  /** All that was asked for, and all that the server has since said it needs. */
+  readonly scope?: string;
+  /** Absent once the sign-in has expired. */
+  readonly tokens?: Tokens;
+}
+
+const KIND = "sign-in";
+const CIPHER = "aes-256-gcm";
+const IV_BYTES = 12;
+const TAG_BYTES = 16;
+/** Longer than another process's requests to the authorization server may take. */
+const TURN_MS = 60_000;
+
+/** One account's sign-in, encrypted in the store. */
+export class Vault {
+  private readonly id: string;
+  private last: { readonly sealed: string; readonly signIn: SignIn } | undefined;
+
+  constructor(
+    readonly account: Account,
+    private readonly store: SignInStore,
+    private readonly keyFile: string,
+  ) {
+    const { server, url, owner, oauth } = account;
+    const scopes = oauth.grant === "client_credentials" ? oauth.scopes : [];
+    // With another URL or client it is another account, so no token follows an edit of the config to a new place.
+    this.id = digestOf([server, url, owner, oauth.grant, oauth.clientId ?? "", oauth.issuer ?? "", scopes]);
+  }
+
+  /** `unreadable` if it was stored under another key. */
+  async read(): Promise<SignIn | "unreadable" | undefined> {
+    const sealed = (await this.store.documents.get(KIND, this.id))?.value;
+    if (typeof sealed !== "string") return undefined;
+    if (sealed === this.last?.sealed) return this.last.signIn;
+    const key = findKey(this.keyFile);
+    const signIn = key && this.unseal(sealed, key);
+    this.last = signIn && { sealed, signIn };
+    return signIn ?? "unreadable";
+  }
+
+  async write(signIn: SignIn): Promise<void> {
+    const iv = randomBytes(IV_BYTES);
+    const cipher = createCipheriv(CIPHER, this.key(), iv).setAAD(Buffer.from(this.id));
+    const body = [cipher.update(JSON.stringify(signIn)), cipher.final()];
+    const value = Buffer.concat([iv, cipher.getAuthTag(), ...body]).toString("base64");
+    await this.store.documents.put({ kind: KIND, key: this.id, owner: this.account.owner, value });
+  }
+
+  delete(): Promise<boolean> {
+    return this.store.documents.delete(KIND, this.id);
+  }
+
+  /** Makes the key if there is none. */
+  key(): Buffer {
+    return findKey(this.keyFile) ?? makeKey(this.keyFile);
+  }
+
+  /** Runs `work` while no other call or process changes this sign-in. */
+  async inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const release = await this.store.hold([`${KIND} ${this.id}`], TURN_MS);
+    if (!release) throw new StoreError("Another process has been renewing this sign-in for a minute. Try again.");
+    try {
+      return await work();
+    } finally {
+      await release();
+    }
+  }
+
+  /** The id is authenticated too, so one account's row cannot be copied to another's. */
+  private unseal(sealed: string, key: Buffer): SignIn | undefined {
+    const bytes = Buffer.from(sealed, "base64");
+    try {
+      const decipher = createDecipheriv(CIPHER, key, bytes.subarray(0, IV_BYTES), { authTagLength: TAG_BYTES });
+      decipher.setAAD(Buffer.from(this.id)).setAuthTag(bytes.subarray(IV_BYTES, IV_BYTES + TAG_BYTES));
+      const plain = Buffer.concat([decipher.update(bytes.subarray(IV_BYTES + TAG_BYTES)), decipher.final()]);
+      return JSON.parse(plain.toString());
+    } catch {
+      return undefined;
+    }
+  }
+}
