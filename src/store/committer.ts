@@ -26,10 +26,12 @@ export class Committer {
     readonly database: Database,
     readonly writer: string,
     readonly now: () => number,
+    readonly readOnly: boolean,
   ) {}
 
   submit<T = void>(operation: Operation<T>): Promise<T> {
     if (this.closed) return Promise.reject(new StoreError("The store is closed."));
+    if (this.readOnly) return Promise.reject(new StoreError("The store was opened only to be read."));
     return new Promise<T>((resolve, reject) => {
       this.queue.push({ operation, resolve, reject, failed: false, result: undefined });
       if (!this.busy) setImmediate(this.drain);

@@ -24,6 +24,8 @@ export interface StoreOptions {
   readonly log?: Log;
   /** How long a process on another machine may be silent before it counts as dead. All that share a store must agree. */
   readonly leaseMs?: number;
+  /** Writes nothing to a store that exists: no lease, no upkeep, and a dead process's calls are left as they are. */
+  readonly readOnly?: boolean;
 }
 
 /** A store that is locked or full still opens, to be read and to recover. Its first write registers it anyway. */
@@ -31,25 +33,33 @@ const REGISTER_WAIT_MS = 500;
 
 /** Opens the store, creating or migrating it if need be. Throws `StoreError`. */
 export async function openStore(location: StoreLocation, options: StoreOptions = {}): Promise<Store> {
-  const { now = Date.now, log = SILENT_LOG, leaseMs = LEASE_MS } = options;
+  const { now = Date.now, log = SILENT_LOG, leaseMs = LEASE_MS, readOnly = false } = options;
   const database = await openDatabase(location);
-  const committer = new Committer(database, newRandomId("w"), () => Math.floor(now()));
+  const committer = new Committer(database, newRandomId("w"), () => Math.floor(now()), readOnly);
   const reaper = new Reaper(committer, leaseMs);
   const arrears = new Arrears(log);
   const holds = new Holds(committer, reaper, arrears);
-  const registered = renewLease(committer).catch((error) => log.warn(messageOf(error)));
-  await Promise.race([registered, sleep(REGISTER_WAIT_MS, undefined, { ref: false })]);
-  const stopUpkeep = startUpkeep(committer, reaper, leaseMs, log);
+  const leave = readOnly ? undefined : await join();
   let closing: Promise<void> | undefined;
 
+  /** Becomes one of the store's writers, and gives the way to stop being one. */
+  async function join(): Promise<() => Promise<void>> {
+    const registered = renewLease(committer).catch((error) => log.warn(messageOf(error)));
+    await Promise.race([registered, sleep(REGISTER_WAIT_MS, undefined, { ref: false })]);
+    const stopUpkeep = startUpkeep(committer, reaper, leaseMs, log);
+    return async () => {
+      stopUpkeep();
+      try {
+        await Promise.all([arrears.close(), renewLease(committer)]);
+        await reaper.leave();
+      } catch (error) {
+        log.warn(`Calls that this process left open will show as interrupted once it has ended. ${messageOf(error)}`);
+      }
+    };
+  }
+
   async function close(): Promise<void> {
-    stopUpkeep();
-    try {
-      await Promise.all([arrears.close(), renewLease(committer)]);
-      await reaper.leave();
-    } catch (error) {
-      log.warn(`Calls that this process left open will show as interrupted once it has ended. ${messageOf(error)}`);
-    }
+    await leave?.();
     await database.close();
   }
 

@@ -48,8 +48,11 @@ export interface Calls {
   conclude(opening: Opening, ending: Ending, extra?: { approval?: string; flow?: FlowTouch }): Promise<void>;
   /** Records how an admitted call ended. A second one settles a call that is still `unknown`, and is otherwise only noted. */
   settle(permit: Permit, settlement: Settlement): Promise<void>;
-  /** Records that the call waits for the client's input, as `pending`. It keeps its key and sums. */
-  suspend(permit: Permit, round: number, expires: number): Promise<void>;
+  /**
+   * Records that the call waits for the client's input, as `pending`. It keeps its key and sums.
+   * With `approval`, what it waits for is a yes to one of its steps.
+   */
+  suspend(permit: Permit, round: number, expires: number, approval?: string): Promise<void>;
   /** Takes a suspended round, once, in any process. Undefined if it is used or expired. Checks the kill switch. */
   resume(call: string, round: number): Promise<Permit | "disabled" | undefined>;
   /** The call that has this key, unless it has expired or was freed. A key does not expire while its call is open or unknown. */

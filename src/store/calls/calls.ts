@@ -73,10 +73,10 @@ export class StoredCalls implements Calls {
     }
   }
 
-  async suspend(permit: Permit, round: number, expires: number): Promise<void> {
+  async suspend(permit: Permit, round: number, expires: number, approval?: string): Promise<void> {
     const ticket = Ticket.of(permit);
     try {
-      await this.committer.submit(suspending(ticket, round, expires));
+      await this.committer.submit(suspending(ticket, { round, expires, approval }));
       this.committer.running.delete(ticket.call);
     } catch (error) {
       this.abandon(ticket);

@@ -1,4 +1,5 @@
 import type { Operation } from "../batch.js";
+import type { Bodies } from "../chain/entries.js";
 import { sql } from "../engine/database.js";
 import { isSwitchedOff } from "../switches.js";
 import { onStory, UNSUSPEND } from "./end.js";
@@ -7,12 +8,12 @@ import type { Ticket } from "./ticket.js";
 const SUSPEND = sql("insert into suspensions values (?, ?, ?)");
 
 /** Says whether the call was still running. One that others have ended meanwhile stays ended. */
-export function suspending(ticket: Ticket, round: number, expires: number): Operation<boolean> {
+export function suspending(ticket: Ticket, pause: Bodies["suspend"]): Operation<boolean> {
   ticket.untouched = false;
   return onStory(ticket, (batch, story) => {
     if (story?.runner !== batch.tip.chain) return false;
-    batch.tip.append(ticket.call, "suspend", { round, expires });
-    batch.write(SUSPEND, ticket.call, round, expires);
+    batch.tip.append(ticket.call, "suspend", pause);
+    batch.write(SUSPEND, ticket.call, pause.round, pause.expires);
     return true;
   });
 }

@@ -23,7 +23,7 @@ export interface Bodies {
   open: { opening: Opening; approval?: string; approver?: string; stakes?: Stakes };
   /** A call ended without being admitted. */
   call: { opening: Opening; ending: Ending; approval?: string };
-  suspend: { round: number; expires: number };
+  suspend: { round: number; expires: number; approval?: string };
   resume: { round: number };
   end: Ending & { freed?: boolean; by?: Actor };
   /** An ending that came when the call was already settled. */

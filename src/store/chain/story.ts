@@ -44,12 +44,12 @@ function after(story: Story | undefined, entry: Entry): Story | undefined {
   }
   if (!story) return undefined;
   const { call, stakes } = story;
-  if (entry.type === "suspend")
-    return {
-      call: { ...call, status: "pending", code: "input_required" },
-      stakes,
-      suspended: bodyOf<"suspend">(entry),
-    };
+  if (entry.type === "suspend") {
+    const suspended = bodyOf<"suspend">(entry);
+    const code = suspended.approval === undefined ? "input_required" : "approval_pending";
+    const approval = call.approval ?? suspended.approval;
+    return { call: { ...call, status: "pending", code, approval }, stakes, suspended };
+  }
   if (entry.type === "resume")
     return { call: { ...call, status: "running", code: undefined }, stakes, runner: entry.chain };
   if (entry.type !== "end") return story;

@@ -1,6 +1,6 @@
 import { newCallId } from "../../core/ids.js";
 import { stringifyJson } from "../../core/json.js";
-import { one, type Query, sql, type Work, type Write } from "../engine/database.js";
+import { one, type Query, type Statement, sql, type Work, type Write } from "../engine/database.js";
 import type { Act } from "../record.js";
 import { type Bodies, hashAfter } from "./entries.js";
 
@@ -11,7 +11,12 @@ const tipWith = (next: string): string => `
 const TIP = sql(tipWith("(select coalesce(max(seq), 0) + 1 from entries)"), tipWith("nextval('entry_numbers')"));
 const COUNT_CHAIN = sql("update chain_count set chains = chains + 1 returning chains");
 const START_CHAIN = sql("insert into chains values (?, ?, 0, '', null)");
-const APPEND = sql("insert into entries values (?, ?, ?, ?, ?, ?)");
+const APPEND: Statement = {
+  sqlite: "insert into entries values (?, ?, ?, ?, ?, ?)",
+  postgres:
+    "insert into entries select * from unnest(?::int8[], ?::int8[], ?::text[], ?::text[], ?::text[], ?::text[])",
+  inBulk: true,
+};
 const MOVE_TIP = sql("update chains set seq = ?, hash = ?, open_from = ? where chain = ?");
 
 export interface TipRow {

@@ -19,7 +19,7 @@ export interface Outline {
 }
 
 export function readOutline(database: Database): Promise<Outline> {
-  return database.transact({ locks: () => "everything" }, function* (): Work<Outline> {
+  return database.readAtRest(function* (): Work<Outline> {
     const extent = yield* one<{ chains: number; last: number | null }>(EXTENT);
     const tips = yield* all<Link & { chain: number }>(CHAINS);
     return { last: extent?.last ?? 0, chainCount: extent?.chains ?? 0, tips, trims: yield* all<Entry>(GAPS) };

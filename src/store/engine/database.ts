@@ -6,6 +6,8 @@ export type Value = string | number | null;
 export interface Statement {
   readonly sqlite: string;
   readonly postgres: string;
+  /** Its PostgreSQL form takes an array for each value, so that a transaction's rows travel together. */
+  readonly inBulk?: boolean;
 }
 
 export interface Query {
@@ -23,8 +25,8 @@ export type Work<T> = Generator<readonly Query[], T, unknown[][]>;
 export type Write = (statement: Statement, ...values: Value[]) => void;
 
 export interface TransactionPlan {
-  /** Names all that it reads in order to write, or `everything`. An engine with one writer at a time never asks. */
-  locks(): readonly string[] | "everything";
+  /** Names all that it reads in order to write. An engine with one writer at a time never asks. */
+  locks(): readonly string[];
   /** Whether it must survive a loss of power, and not only the death of the process. */
   readonly durable?: boolean;
   /** Whether anyone may be waiting for what it changes. */
@@ -34,6 +36,8 @@ export interface TransactionPlan {
 /** What the store needs of an engine. Its own failures are `StoreError`s; what `work` throws passes through. */
 export interface Database {
   read<T>(work: () => Work<T>): Promise<T>;
+  /** Reads one moment at which no transaction is under way, so that nothing it misses has a lower entry number. */
+  readAtRest<T>(work: () => Work<T>): Promise<T>;
   transact<T>(plan: TransactionPlan, work: (write: Write) => Work<T>): Promise<T>;
   changed(atMostMs: number): Promise<void>;
   close(): Promise<void>;

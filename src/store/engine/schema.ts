@@ -10,11 +10,14 @@ export interface Dialect {
   readonly table: string;
   /** Ends a table of small rows that are found by their key. */
   readonly keyedTable: string;
+  /** What migration 1 needs beside its tables. */
+  readonly groundwork: string;
 }
 
 /** Migration N is at index N - 1. One that has been released is never changed. */
 const MIGRATIONS: readonly ((dialect: Dialect) => string)[] = [
-  ({ integer, text, time, table, keyedTable }) => `
+  ({ integer, text, time, table, keyedTable, groundwork }) => `
+    ${groundwork}
     create table entries (
       seq ${integer} primary key, chain ${integer} not null, id ${text} not null, type ${text} not null,
       body ${text} not null, hash ${text} not null

@@ -14,6 +14,13 @@ const DESCRIBE = sql("insert into pools values (?, ?, ?) on conflict (pool) do u
 const REFUND = sql(`
   update charges set total = minus(total, ?), earlier = case when time = ? then earlier else minus(earlier, ?) end
   where pool = ? and time >= ? and exists (select 1 from charges where pool = ? and time = ?)`);
+const REDATE = sql(`
+  insert into charges values (?, ?, (select earlier from charges where pool = ? and time > ? order by time limit 1), ?)
+  on conflict (pool, time) do update set total = excluded.total`);
+const REMOVE_AFTER = sql("delete from charges where pool = ? and time > ?");
+
+/** Charges further ahead than this were dated by a clock that was wrong, not by another machine's. */
+const MOST_SKEW_MS = 300_000;
 
 /** Where a charge was put, so that it can be given back. */
 export type Share = { readonly pool: string; readonly time: number; readonly amount: Decimal };
@@ -46,7 +53,13 @@ export class Windows {
   load(pool: Pool, rows: unknown[] | undefined): Window {
     const last = rows?.[0] as Ends | undefined;
     const total = last?.total ?? "0";
-    const time = Math.max(this.now, last?.time ?? 0);
+    let time = Math.max(this.now, last?.time ?? 0);
+    if (time > this.now + MOST_SKEW_MS) {
+      // They count as made now. Left as they are, they would keep the pool full until that day came.
+      time = this.now;
+      this.write(REDATE, pool.id, time, pool.id, time, total);
+      this.write(REMOVE_AFTER, pool.id, time);
+    }
     const window = { pool, time, start: last?.start ?? total, saved: total, total };
     this.loaded.set(pool.id, window);
     return window;

@@ -26,6 +26,7 @@ export class Reaper {
 
   /** It only reads unless there is something to end. */
   reap(): Promise<void> {
+    if (this.committer.readOnly) return Promise.resolve();
     this.reaping ??= this.reapNow().finally(() => {
       this.reaping = undefined;
     });

@@ -14,6 +14,7 @@ import { explain, whenUnlocked } from "./failures.js";
 import { openFile } from "./file.js";
 
 const BEGIN = sql("begin immediate");
+const BEGIN_READING = sql("begin deferred");
 const COMMIT = sql("commit");
 const ROLLBACK = sql("rollback");
 const DATA_VERSION = sql("pragma data_version");
@@ -39,6 +40,17 @@ class SqliteDatabase implements Database {
 
   read<T>(work: () => Work<T>): Promise<T> {
     return whenUnlocked(() => this.drive(work()));
+  }
+
+  readAtRest<T>(work: () => Work<T>): Promise<T> {
+    return whenUnlocked(() => {
+      this.write(BEGIN_READING);
+      try {
+        return this.drive(work());
+      } finally {
+        if (this.connection.inTransaction) this.write(ROLLBACK);
+      }
+    });
   }
 
   transact<T>(plan: TransactionPlan, work: (write: Write) => Work<T>): Promise<T> {

@@ -14,6 +14,7 @@ const DIALECT: Dialect = {
   time: "real",
   table: "strict",
   keyedTable: "strict, without rowid",
+  groundwork: "",
 };
 
 /** Opens the file, creating and migrating it if need be. Nothing is written before it is known to be ours. */

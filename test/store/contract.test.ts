@@ -1,0 +1,4 @@
+import { storeContract } from "./contract/index.js";
+import { SQLITE } from "./sqlite.js";
+
+storeContract(SQLITE);

@@ -1,0 +1,4 @@
+import { storeContract } from "../../store/contract/index.js";
+import { POSTGRES } from "./server.js";
+
+storeContract(POSTGRES);
