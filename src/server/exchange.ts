@@ -1,4 +1,5 @@
 import { Cancellation } from "../core/cancellation.js";
+import { RPC } from "../core/errors.js";
 import { isObject, type JsonObject, setOwn } from "../core/json.js";
 import type { Caller, Reply } from "../core/request.js";
 import { isId, type RpcRequest, writeNotification, writeResponse } from "../wire/message.js";
@@ -14,6 +15,8 @@ export interface Channel {
 
 /** The way back for one request: what comes before the answer, then the answer. */
 export interface Outlet extends Channel {
+  /** So much waits for the client to read it that no large answer may be added. */
+  readonly isSwamped?: boolean;
   /** A cancelled request ends with no answer. `status` is for HTTP. */
   end(answer?: string, status?: number): void;
 }
@@ -31,6 +34,15 @@ const STOOD_FOR_BY_CALLER = new Set<string>([
   META.clientCapabilities,
   META.logLevel,
 ]);
+
+export const LARGE_ANSWER = 2 ** 16;
+/** The most that is held for clients that have not read it yet. */
+export const UNREAD_LIMIT = 256 * 2 ** 20;
+
+const DROPPED = failure(
+  RPC.internalError,
+  `The request was served, but its answer was dropped: ${UNREAD_LIMIT} bytes of earlier answers were still unread.`,
+);
 
 /** One request, from its arrival to its answer or cancellation. After either, nothing more is sent for it. */
 export class Exchange {
@@ -51,7 +63,8 @@ export class Exchange {
 
   answer(reply: Reply): void {
     if (!this.open) return;
-    const worded = this.dialect.translate(this.request.method, reply);
+    const isDropped = this.outlet.isSwamped && (reply.result?.text.length ?? 0) > LARGE_ANSWER;
+    const worded = isDropped ? DROPPED : this.dialect.translate(this.request.method, reply);
     const text = writeResponse(this.request.id, worded);
     this.open = false;
     this.outlet.end(text, this.dialect.statusOf(worded));

@@ -5,7 +5,7 @@ import type { User } from "../core/user.js";
 import type { Service } from "../gateway/service.js";
 import { LineReader } from "../wire/lines.js";
 import { type Batch, type Id, type Message, parseMessage, type RpcRequest, writeResponse } from "../wire/message.js";
-import { Exchange, failure, type Outlet } from "./exchange.js";
+import { Exchange, failure, type Outlet, UNREAD_LIMIT } from "./exchange.js";
 import { type Identity, namedIdentity } from "./identity.js";
 import { refuseInitialize, Session } from "./legacy/session.js";
 import { isModern, refuseClaims } from "./modern/claims.js";
@@ -77,6 +77,9 @@ function outletOf(input: Readable, output: Writable): Outlet {
     return true;
   };
   return {
+    get isSwamped() {
+      return output.writableLength > UNREAD_LIMIT;
+    },
     send: (text) => output.writableLength <= BACKLOG_LIMIT && write(text),
     end: (answer) => answer !== undefined && write(answer),
   };

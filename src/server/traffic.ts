@@ -24,7 +24,7 @@ export class Traffic {
   run(exchange: Exchange, work: () => Promise<Reply>): void {
     const limit = this.service.settings.bounds.callsInFlight;
     if (this.calls.size >= limit) {
-      const message = `${limit} calls are in flight, which is the limit (bounds.callsInFlight). This one did not run. Try again shortly.`;
+      const message = `${limit} calls are in flight, which is the limit (bounds.calls_in_flight). This one did not run. Try again shortly.`;
       exchange.answer(failure(RPC.overloaded, message));
       return;
     }

@@ -62,7 +62,7 @@ export function parseMessage(text: string, bounds: Pick<Bounds, "nesting">): Mes
 
 /** Stands for a message that was skipped for its size. */
 export function oversized(envelope: Envelope, messageBytes: number): Invalid {
-  const message = `The message is over the limit of ${messageBytes} bytes (bounds.messageBytes).`;
+  const message = `The message is over the limit of ${messageBytes} bytes (bounds.message_bytes).`;
   return { kind: "invalid", cause: "size", error: { code: RPC.invalidRequest, message }, ...envelope };
 }
 

@@ -13,6 +13,7 @@ import { serveModern } from "../modern/serve.js";
 import type { Traffic } from "../traffic.js";
 import { type Accepted, Responder, sendJson } from "./responder.js";
 import type { Bearer, Sessions } from "./sessions.js";
+import { noteUnread } from "./unread.js";
 
 /** What one endpoint keeps between requests. */
 export interface Endpoint {
@@ -55,7 +56,7 @@ function modern({ traffic, responders }: Endpoint, post: Post, request: RpcReque
     refuse(post, 400, refusal);
     return;
   }
-  const responder = new Responder(post.response, post.accepted, responders);
+  const responder = responderFor(post, responders);
   const exchange = new Exchange(request, responder, MODERN);
   responder.onHangUp = () => exchange.cancel("The client closed the connection.");
   serveModern(traffic, exchange, user, () => bearerIdentity(traffic.service, user, token));
@@ -81,7 +82,7 @@ function initialize({ traffic, sessions, responders }: Endpoint, post: Post, req
   if (refusal) refuse(post, 400, refusal);
   else if (entry) {
     post.response.setHeader(HEADER.session, entry.id);
-    const responder = new Responder(post.response, post.accepted, responders);
+    const responder = responderFor(post, responders);
     responder.onHangUp = () => sessions.end(entry, "The client left before its handshake ended.");
     entry.session.greet(request, responder, post.bearer.user);
   } else {
@@ -91,7 +92,7 @@ function initialize({ traffic, sessions, responders }: Endpoint, post: Post, req
 }
 
 function withinSession({ sessions, responders }: Endpoint, post: Post): void {
-  const { message, headers, response, bearer } = post;
+  const { message, headers, bearer } = post;
   const id = headers[HEADER.session];
   if (typeof id !== "string") {
     const advice = `Send "initialize" and repeat its ${HEADER.session} header, or use version ${MODERN_VERSION}.`;
@@ -108,7 +109,7 @@ function withinSession({ sessions, responders }: Endpoint, post: Post): void {
     refuse(post, 400, refusal);
     return;
   }
-  const responder = new Responder(response, post.accepted, responders);
+  const responder = responderFor(post, responders);
   responder.onHangUp = () => session.hungUp();
   if (message.kind === "batch") session.receiveBatch(message.messages, responder, bearer.user);
   else session.receive(message, responder, bearer.user);
@@ -122,6 +123,12 @@ function refuseStrayHeaders({ message, headers }: Post): Reply | undefined {
   const stated = { ...mirroredHeaders(message.method, message.params), ...headers };
   const mismatch = headerMismatch(stated, message.method, message.params);
   return mismatch === undefined ? undefined : failure(RPC.headerMismatch, mismatch);
+}
+
+function responderFor({ response, accepted, bearer }: Post, open: Set<Responder>): Responder {
+  const responder = new Responder(response, accepted, open);
+  responder.onBacklog = () => noteUnread(response, bearer.user.id);
+  return responder;
 }
 
 function refuse({ message, response }: Post, status: number, refusal: Reply): void {

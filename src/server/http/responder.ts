@@ -1,7 +1,7 @@
 import type { ServerResponse } from "node:http";
 import { RPC } from "../../core/errors.js";
 import { writeResponse } from "../../wire/message.js";
-import { failure, type Outlet } from "../exchange.js";
+import { failure, LARGE_ANSWER, type Outlet } from "../exchange.js";
 
 /** What a request's `Accept` allows. */
 export interface Accepted {
@@ -19,12 +19,13 @@ const STREAM_HEADERS = {
 const BACKLOG_LIMIT = 4 * 2 ** 20;
 /** A client that takes none of a large answer for this long loses its connection, which frees the answer. */
 const STALLED_MS = 60_000;
-const LARGE_ANSWER = 2 ** 16;
 
 /** One HTTP response: plain JSON if the answer is all there is, and an event stream once anything comes before it. */
 export class Responder implements Outlet {
   hasHungUp = false;
   onHangUp: (() => void) | undefined;
+  /** Called after each write that leaves much unread. */
+  onBacklog: (() => void) | undefined;
   private streaming = false;
   private ended = false;
   private silent = false;
@@ -57,6 +58,7 @@ export class Responder implements Outlet {
     else if (answer !== undefined && (accepted.json || status !== 200)) sendJson(response, status, answer);
     else if (accepted.stream && status === 200) response.writeHead(200, STREAM_HEADERS).end(answer && eventOf(answer));
     else response.writeHead(status === 200 ? 202 : status).end();
+    if (response.writableLength > LARGE_ANSWER) this.onBacklog?.();
   }
 
   /** Opens the stream with a comment, which clients ignore. */
@@ -76,6 +78,7 @@ export class Responder implements Outlet {
     this.streaming = true;
     this.silent = false;
     this.response.write(chunk);
+    if (this.response.writableLength > LARGE_ANSWER) this.onBacklog?.();
     return true;
   }
 

@@ -28,6 +28,8 @@ export interface ChannelEvents {
 }
 
 const INITIALIZED_WAIT_MS = 10_000;
+/** Over HTTP each answer to a server takes a socket, so one that asks faster than it listens gets no more. */
+const MAX_RESPONDING = 256;
 
 export const CLIENT_INFO = { name: "toolcard", version: VERSION };
 
@@ -58,6 +60,7 @@ export class Channel implements Receiver {
   /** Requests that do not keep a broken channel open. */
   private readonly backgrounded = new Set<number>();
   private lastId = 0;
+  private responding = 0;
   private closing: Promise<void> | undefined;
 
   constructor(
@@ -215,9 +218,11 @@ export class Channel implements Receiver {
   }
 
   private respond(id: wire.Id, reply: Reply): void {
-    if (this.era === "legacy" && !this.closing) {
-      void this.transport.send({ text: wire.writeResponse(id, reply), era: this.era });
-    }
+    if (this.era !== "legacy" || this.closing || this.responding >= MAX_RESPONDING) return;
+    this.responding++;
+    const sending = this.transport.send({ text: wire.writeResponse(id, reply), era: this.era });
+    if (sending) void sending.finally(() => this.responding--);
+    else this.responding--;
   }
 
   private settle(id: wire.Id, answer: Answer): void {

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { type EventListener, EventReader, type StreamCursor } from "../../../wire/events.js";
+import { readInTurns } from "./read-in-turns.js";
 
 /** Reads server-sent events until the response ends or breaks. */
 export function readEvents(
@@ -9,6 +10,6 @@ export function readEvents(
   listener: EventListener,
 ): Promise<void> {
   const reader = new EventReader(maxBytes, cursor, listener);
-  response.on("data", (chunk: Buffer) => response.destroyed || reader.push(chunk));
+  readInTurns(response, (chunk) => response.destroyed || reader.push(chunk));
   return new Promise((resolve) => response.once("close", resolve));
 }

@@ -4,6 +4,7 @@ import { LineReader } from "../../../wire/lines.js";
 import type { Server } from "../server.js";
 import { within } from "../waiting.js";
 import { ProcessTree } from "./process-tree.js";
+import { readInTurns } from "./read-in-turns.js";
 import { spawnServer, whyNotSpawned } from "./spawn-server.js";
 import type { Outbound, Receiver, Transport } from "./transport.js";
 
@@ -62,12 +63,13 @@ export class StdioTransport implements Transport {
     this.tree = new ProcessTree(child, pid);
     server.output.nextProcess();
     const lines = new LineReader(server.around.bounds.messageBytes, {
-      line: (text) => receiver.receive(text) || this.noise(text),
+      line: (text) => (mayBeJson(text) && receiver.receive(text)) || this.noise(text),
       oversized: (message) => receiver.skipped(message),
     });
     const stop = (): void => void this.tree?.end();
     child.stdin.on("error", stop);
-    child.stdout.on("data", (chunk: Buffer) => lines.push(chunk)).on("error", stop);
+    readInTurns(child.stdout, (chunk) => lines.push(chunk));
+    child.stdout.on("error", stop);
     child.stdout.on("end", () => {
       lines.end();
       stop();
@@ -94,4 +96,9 @@ export class StdioTransport implements Transport {
     const words = this.mayQuote() ? this.server.output.lastWords() : undefined;
     return words ? `${ending}, after writing "${words}".` : `${ending}.`;
   }
+}
+
+/** Spares most noise a parse that throws, which costs many times more than reading it. */
+function mayBeJson(line: string): boolean {
+  return (line.startsWith("{") && line.endsWith("}")) || (line.startsWith("[") && line.endsWith("]"));
 }

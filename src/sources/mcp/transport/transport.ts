@@ -54,5 +54,5 @@ export interface Transport {
 }
 
 export function tooLarge(messageBytes: number): Failure {
-  return { kind: "too_large", problem: `Its answer is over the limit of ${messageBytes} bytes (bounds.messageBytes).` };
+  return { kind: "too_large", problem: `Its answer is over the limit of ${messageBytes} bytes (bounds.message_bytes).` };
 }
