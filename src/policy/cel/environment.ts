@@ -1,0 +1,31 @@
+import { resolve } from "node:path";
+import type { CelEnv } from "@bufbuild/cel";
+import { emailsIn, hostOf } from "../addresses.js";
+import { linearPattern } from "../patterns.js";
+import { within } from "../within.js";
+import { arithmetic } from "./arithmetic.js";
+import { cel, celExtensions } from "./library.js";
+import { timestampOf, toJson } from "./values.js";
+
+/** What functions need beyond their arguments. An evaluation is synchronous, and sets this first. */
+export const evaluating = { folder: "" };
+
+let environment: CelEnv | undefined;
+
+/** Standard CEL, its string extensions, and Toolcard's own functions. */
+export function celEnvironment(): CelEnv {
+  if (environment) return environment;
+  const { celEnv, celFunc, CelScalar } = cel();
+  const { BOOL, DYN, INT, STRING } = CelScalar;
+  const funcs = [
+    ...celExtensions().strings,
+    ...arithmetic(),
+    celFunc("within", [STRING, STRING], BOOL, (path, folder) => within(path, resolve(evaluating.folder, folder))),
+    celFunc("emails", [DYN], DYN, (value) => emailsIn(toJson(value))),
+    celFunc("host", [STRING], STRING, hostOf),
+    // CEL counts seconds here, and the library milliseconds.
+    celFunc("timestamp", [INT], DYN, (seconds) => timestampOf(Number(seconds) * 1000)),
+  ];
+  environment = celEnv({ funcs, re2: { compile: linearPattern } });
+  return environment;
+}

@@ -1,0 +1,90 @@
+import type { CelInput } from "@bufbuild/cel";
+import type { Scope } from "../../core/card.js";
+import { RuleError } from "../../core/errors.js";
+import { isObject, type Json, type JsonObject, ownValue } from "../../core/json.js";
+import { celEnvironment, evaluating } from "./environment.js";
+import { cel } from "./library.js";
+import { type Names, parseCel } from "./syntax.js";
+import { timestampOf, toCel, UNREADABLE } from "./values.js";
+
+export const VARIABLES = ["args", "user", "tool", "lookup", "seen", "now", "approver", "steps", "uri"];
+
+export interface Program {
+  readonly names: Names;
+  /** Throws. */
+  run(scope: Scope): unknown;
+}
+
+const PLAIN_PATH = /^\s*(args|user|tool|lookup|seen|approver|steps)((?:\.[A-Za-z_]\w*)*)\s*$/;
+const KEPT_PROGRAMS = 20_000;
+const programs = new Map<string, Program>();
+
+/** Throws if the source is not CEL. */
+export function programOf(source: string): Program {
+  let program = programs.get(source);
+  if (!program) {
+    if (programs.size >= KEPT_PROGRAMS) programs.clear();
+    const [, variable, path = ""] = PLAIN_PATH.exec(source) ?? [];
+    program = variable ? pathProgram(variable, path.split(".").slice(1)) : celProgram(source);
+    programs.set(source, program);
+  }
+  return program;
+}
+
+/** Most binds, keys and sums are just a path. Read directly, a value keeps all its digits. */
+function pathProgram(variable: string, path: readonly string[]): Program {
+  return {
+    names: { variables: new Map([[variable, new Set(path.slice(0, 1))]]), functions: new Set(), patterns: [] },
+    run(scope) {
+      let value = variableIn(scope, variable);
+      for (const key of path) {
+        const member = isObject(value) ? ownValue(value, key) : undefined;
+        if (member === undefined) throw absent(key);
+        value = member;
+      }
+      return value;
+    },
+  };
+}
+
+function celProgram(source: string): Program {
+  const { tree, names } = parseCel(source);
+  const { plan, isCelError } = cel();
+  const planned = plan(celEnvironment(), tree);
+  const read = VARIABLES.filter((name) => names.variables.has(name));
+  return {
+    names,
+    run(scope) {
+      const bindings: Record<string, CelInput> = {};
+      for (const name of read) bindings[name] = name === "now" ? timestampOf(scope.now) : toCel(variableIn(scope, name));
+      evaluating.folder = scope.folder;
+      const result = planned(bindings);
+      if (isCelError(result)) throw explained(result.message);
+      return result;
+    },
+  };
+}
+
+function variableIn(scope: Scope, name: string): Json {
+  if (name === "tool" && scope.tool) {
+    const { id, name, server, risk } = scope.tool;
+    return { id, name, server, risk };
+  }
+  // A card on a pattern may ask `has(lookup.x)` of a tool that has no lookups.
+  const value = name === "lookup" && scope.args ? (scope.lookup ?? {}) : scope[name as keyof Scope];
+  if (value === undefined) throw new RuleError(`"${name}" is not known at this point`);
+  return value as JsonObject;
+}
+
+function absent(key: string): RuleError {
+  return new RuleError(`there is no "${key}"`);
+}
+
+function explained(message: string): RuleError {
+  const key = /^field not found: (.*)/s.exec(message)?.[1];
+  if (key !== undefined) return absent(key.slice(0, 80));
+  const digits = UNREADABLE.exec(message)?.[1];
+  if (digits !== undefined) return new RuleError(`${digits.slice(0, 60)} has more digits than a rule can weigh`);
+  const [, name, types] = /^found no matching overload for '(.*)' applied to '(.*)'/.exec(message) ?? [];
+  return new RuleError(name ? `"${name.replace(/[_@]/g, "")}" does not apply to ${types}` : message.slice(0, 200));
+}

@@ -1,0 +1,111 @@
+import type { Limit, Rule, Scope } from "../core/card.js";
+import type { Charge, Decision, Reason } from "../core/decision.js";
+import { RuleError } from "../core/errors.js";
+import { canonicalJson, ExactNumber, type Json, stringifyJson } from "../core/json.js";
+import type { Tool } from "../core/tool.js";
+import { evaluate, holds, quoted } from "./expressions.js";
+import { render } from "./templates.js";
+
+const NONE: readonly never[] = [];
+const ALLOW: Decision = { verdict: "allow", reasons: NONE, observed: NONE, charges: NONE };
+const ALWAYS_ASKS: Reason = { source: "tier", rule: "tier", message: "This tool always needs a yes." };
+const COULD_LEAK: Reason = {
+  source: "sends",
+  rule: "sends",
+  message: "This tool can send data out, and both outside text and private data have been read.",
+};
+
+/** An amount that no limit can count. */
+class UnfitAmount extends RuleError {}
+
+/** What a card says of one call. Pure, so that `test`, `replay` and the pipeline cannot disagree. */
+export function decide({ card, risk, fault }: Tool, scope: Scope): Decision {
+  if (fault) return refusal("rule_error", { source: "tier", rule: "tier", message: fault }, NONE);
+  const ruled = decideRules(card.rules, scope);
+  if (ruled.verdict === "deny") return ruled;
+
+  const observed = [...ruled.observed];
+  const charges: Charge[] = [];
+  for (const limit of card.limits) {
+    try {
+      charges.push({ limit, amount: amountOf(limit, scope), bucket: bucketOf(limit, scope) });
+    } catch (error) {
+      const reason = failure("limit", limit.id, error);
+      if (!limit.observe) return refusal(error instanceof UnfitAmount ? "invalid_arguments" : "rule_error", reason, observed);
+      observed.push(reason);
+    }
+  }
+  const reasons = [...ruled.reasons];
+  if (card.sends && scope.seen?.untrusted && scope.seen.private) reasons.push(COULD_LEAK);
+  if (risk === "approval" || risk === "restricted") reasons.push(ALWAYS_ASKS);
+  return { verdict: reasons.length > 0 ? "ask" : "allow", reasons, observed, charges };
+}
+
+/** Any `deny` wins, then a rule that failed, then any `ask`. */
+export function decideRules(rules: readonly Rule[], scope: Scope): Decision {
+  let met: Record<"deny" | "failed" | "ask" | "observed", Reason[]> | undefined;
+  for (const rule of rules) {
+    let found: readonly [Reason, "deny" | "failed" | "ask"];
+    try {
+      if (!holds(rule.when, scope)) continue;
+      found = [{ source: "rule", rule: rule.id, message: messageFor(rule, scope) }, rule.effect];
+    } catch (error) {
+      found = [failure("rule", rule.id, error), "failed"];
+    }
+    met ??= { deny: [], failed: [], ask: [], observed: [] };
+    met[rule.observe ? "observed" : found[1]].push(found[0]);
+  }
+  if (!met) return ALLOW;
+  const { deny, failed, ask, observed } = met;
+  if (deny.length > 0) return { verdict: "deny", code: "denied", reasons: deny, observed, charges: NONE };
+  if (failed[0]) return refusal("rule_error", failed[0], observed);
+  return { verdict: ask.length > 0 ? "ask" : "allow", reasons: ask, observed, charges: NONE };
+}
+
+function refusal(code: Decision["code"], reason: Reason, observed: readonly Reason[]): Decision {
+  return { verdict: "deny", code, reasons: [reason], observed, charges: NONE };
+}
+
+function failure(source: "rule" | "limit", rule: string, error: unknown): Reason {
+  if (!(error instanceof RuleError)) throw error;
+  const advice = "Check the arguments; if they are right, tell the user.";
+  const message = error instanceof UnfitAmount ? error.message : `A ${source} could not be checked, since ${error.message}. ${advice}`;
+  return { source, rule, message };
+}
+
+function messageFor({ message, effect, when }: Rule, scope: Scope): string {
+  const condition = typeof when === "string" ? ` when ${quoted(when)}` : "";
+  const plain =
+    effect === "deny"
+      ? `A rule forbids this call${condition}. Change the arguments, or tell the user.`
+      : `A rule asks for a yes${condition}.`;
+  if (message === undefined) return plain;
+  try {
+    return render(message, scope);
+  } catch {
+    // The rule has decided. A message that cannot be written does not change that.
+    return plain;
+  }
+}
+
+function amountOf({ sum }: Limit, scope: Scope): number {
+  if (sum === undefined) return 1;
+  const value = evaluate(sum, scope);
+  const amount = value instanceof ExactNumber && !value.digits.startsWith("-") ? roundedUp(value) : value;
+  if (typeof amount === "number" && amount >= 0 && Number.isFinite(amount)) return amount;
+  throw new UnfitAmount(`${quoted(sum)} counts towards a limit, so it must be a number, 0 or more; got ${brief(value)}.`);
+}
+
+function roundedUp({ digits }: ExactNumber): number {
+  return Number(digits) * (1 + Number.EPSILON) + Number.MIN_VALUE;
+}
+
+function bucketOf({ by }: Limit, scope: Scope): string {
+  const value = by === undefined ? scope.user.id : evaluate(by, scope);
+  if (value === null) throw new RuleError('its "by" is null');
+  return canonicalJson(value);
+}
+
+function brief(value: Json): string {
+  return stringifyJson(value).slice(0, 60);
+}

@@ -1,0 +1,92 @@
+import type { Expression, Scope } from "../core/card.js";
+import { messageOf, RuleError } from "../core/errors.js";
+import { type Json, stringifyJson } from "../core/json.js";
+import { nearest } from "../core/nearest.js";
+import { celEnvironment } from "./cel/environment.js";
+import { programOf, VARIABLES } from "./cel/program.js";
+import type { Names } from "./cel/syntax.js";
+import { toJson } from "./cel/values.js";
+import { linearPattern } from "./patterns.js";
+
+const USER_MEMBERS = ["id", "roles", "tenant", "claims"];
+const MEMBERS = new Map([
+  ["user", USER_MEMBERS],
+  ["approver", USER_MEMBERS],
+  ["tool", ["id", "name", "server", "risk"]],
+  ["seen", ["untrusted", "private"]],
+]);
+const TYPE_NAMES = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
+
+/** Throws `RuleError`. */
+export function evaluate(expression: Expression, scope: Scope): Json {
+  if (typeof expression !== "string") return callFunction(expression, scope);
+  try {
+    return toJson(programOf(expression).run(scope));
+  } catch (error) {
+    throw new RuleError(`${quoted(expression)} failed: ${messageOf(error)}`);
+  }
+}
+
+/** Throws `RuleError`, also for a value that is merely truthy. */
+export function holds(expression: Expression, scope: Scope): boolean {
+  const value = evaluate(expression, scope);
+  if (typeof value === "boolean") return value;
+  const kind = value === null ? "null" : Array.isArray(value) ? "a list" : `a value of type ${typeof value}`;
+  throw new RuleError(`${quoted(expression)} gave ${kind}, where true or false is needed`);
+}
+
+/** An expression as a message shows it. */
+export function quoted(expression: Expression): string {
+  return typeof expression === "string" ? `\`${expression.trim().replace(/\s+/g, " ")}\`` : "a function of the card";
+}
+
+/** What is wrong with an expression, as far as can be told without a call. */
+export function problemWith(source: string): string | undefined {
+  try {
+    return problemWithNames(programOf(source).names);
+  } catch (error) {
+    const hint = source.includes("{{") ? " Here the whole value is CEL, so leave out the {{ }}." : "";
+    return `${quoted(source)} is not valid CEL: ${messageOf(error).replace(/^<input>:/, "at ").slice(0, 200)}.${hint}`;
+  }
+}
+
+/** The members that an expression reads by name from one variable. */
+export function membersRead(expression: Expression, variable: string): string[] {
+  return typeof expression === "string" ? [...(programOf(expression).names.variables.get(variable) ?? [])] : [];
+}
+
+function callFunction(run: (scope: Scope) => unknown, scope: Scope): Json {
+  try {
+    return toJson(run(scope));
+  } catch (error) {
+    // An exception's text is the program's own business, and this message goes to the model.
+    const what = error instanceof RuleError ? error.message : `it threw ${error instanceof Error ? error.name : "an error"}`;
+    throw new RuleError(`a function of the card failed: ${what}`, { cause: error });
+  }
+}
+
+function problemWithNames({ variables, functions, patterns }: Names): string | undefined {
+  for (const [name, members] of variables) {
+    if (!VARIABLES.includes(name) && !TYPE_NAMES.includes(name)) {
+      const meant = nearest(name, VARIABLES);
+      const fix = meant ? `Did you mean "${meant}"?` : `An argument is args.${name}, and text needs CEL's own quotes: "'${name}'".`;
+      return `"${name}" is not a variable. ${fix}`;
+    }
+    const known = MEMBERS.get(name);
+    const unknown = known && [...members].find((member) => !known.includes(member));
+    if (unknown) return `"${name}" has no "${unknown}". It has ${known.join(", ")}.`;
+  }
+  for (const name of functions) {
+    if (!/^[a-z]/i.test(name) || celEnvironment().funcs.find(name)) continue;
+    const meant = nearest(name, new Set([...celEnvironment().funcs].map((known) => known.name)));
+    return `"${name}" is not a function.${meant ? ` Did you mean "${meant}"?` : ""}`;
+  }
+  for (const pattern of patterns) {
+    try {
+      linearPattern(pattern);
+    } catch (error) {
+      return `${stringifyJson(pattern)} is not an RE2 pattern, which has no lookaround or backreferences: ${messageOf(error)}.`;
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,80 @@
+import type { Card, JsonSchema } from "../../core/card.js";
+import { canonicalJson, isObject, type Json, type JsonObject, ownValue } from "../../core/json.js";
+import { keysOf, resolveRef } from "./document.js";
+import { ANNOTATIONS, mapMembers, mapSubschemas } from "./keywords.js";
+
+const BRANCHES = ["allOf", "anyOf", "oneOf"];
+
+/** A sound schema as the model should see it under a card: without what is bound, and with `inputs` worked in. */
+export function underCard(schema: JsonObject, { bind, inputs }: Card): JsonObject {
+  const bound = Object.keys(bind);
+  const narrowed = Object.keys(inputs).filter((name) => !bound.includes(name));
+  if (bound.length + narrowed.length === 0) return schema;
+  const detached = detach(inlined(schema, schema), [...bound, ...narrowed]);
+  const unbound = withoutParameters(detached, bound, detached, 0);
+  const properties = { ...(unbound.properties as JsonObject | undefined) };
+  const own = detached.properties ?? {};
+  const takesOthers = Object.keys(own).length === 0 ? schema.additionalProperties !== false : Boolean(schema.additionalProperties);
+  const shown = narrowed.filter((name) => takesOthers || Object.hasOwn(own as JsonObject, name));
+  const merged = shown.map((name) => [name, (inputs[name] ?? []).reduce(narrow, asObject(ownValue(properties, name)))]);
+  return merged.length > 0 ? { ...unbound, properties: { ...properties, ...Object.fromEntries(merged) } } : unbound;
+}
+
+export function asObject(schema: Json | undefined): JsonObject {
+  return isObject(schema) ? schema : schema === false ? { not: {} } : {};
+}
+
+export function inlined(schema: JsonObject, root: JsonObject): JsonObject {
+  const { $ref, ...rest } = schema;
+  return typeof $ref === "string" ? { ...asObject(resolveRef($ref, root)), ...rest } : schema;
+}
+
+/** Generators point one parameter at another of the same type. That must not follow the other when it changes or goes. */
+function detach(root: JsonObject, changing: readonly string[]): JsonObject {
+  const moved: [string, Json | undefined][] = [];
+  const repoint = (schema: Json): Json => {
+    if (!isObject(schema)) return schema;
+    return mapMembers(schema, (value, keyword) => {
+      if (keyword !== "$ref") return mapSubschemas(keyword, value, repoint);
+      const [, name = "", rest = ""] = /^#\/properties\/([^/]+)(.*)/s.exec(String(value)) ?? [];
+      if (!changing.includes(keysOf(`/${name}`)[0] ?? "")) return value;
+      moved.push([`shared${moved.length}`, resolveRef(`#/properties/${name}`, root)]);
+      return `#/$defs/shared${moved.length - 1}${rest}`;
+    });
+  };
+  const repointed = repoint(root) as JsonObject;
+  return moved.length === 0 ? root : { ...repointed, $defs: { ...asObject(repointed.$defs), ...Object.fromEntries(moved) } };
+}
+
+function withoutParameters(schema: JsonObject, names: readonly string[], root: JsonObject, depth: number): JsonObject {
+  if (names.length === 0 || depth > 3) return schema;
+  return mapMembers(inlined(schema, root), (value, keyword) => {
+    if (keyword === "properties") return mapMembers(value as JsonObject, (member, name) => (names.includes(name) ? undefined : member));
+    if (keyword === "required") return (value as string[]).filter((name) => !names.includes(name));
+    if (!BRANCHES.includes(keyword)) return value;
+    return mapSubschemas(keyword, value, (branch) => withoutParameters(asObject(branch), names, root, depth + 1));
+  });
+}
+
+/** One flat schema that says both, where that can be had: models and providers follow `allOf` badly. */
+function narrow(own: JsonObject, added: JsonSchema): JsonObject {
+  const merged = { ...own };
+  const apart: JsonObject = {};
+  for (const [keyword, value] of Object.entries(asObject(added))) {
+    const both = value === undefined ? own[keyword] : combined(keyword, own[keyword], value);
+    if (both === undefined) apart[keyword] = value;
+    else merged[keyword] = both;
+  }
+  return Object.keys(apart).length === 0 ? merged : { ...merged, allOf: [...((merged.allOf as Json[] | undefined) ?? []), apart] };
+}
+
+function combined(keyword: string, own: Json | undefined, added: Json): Json | undefined {
+  if (own === undefined || ANNOTATIONS.has(keyword) || canonicalJson(own) === canonicalJson(added)) return added;
+  if (/^(min|exclusiveMin)/.test(keyword)) return Number(own) > Number(added) ? own : added;
+  if (/^(max|exclusiveMax)/.test(keyword)) return Number(own) < Number(added) ? own : added;
+  if (keyword === "type") return [own].flat().includes(added as string) || (own === "number" && added === "integer") ? added : undefined;
+  if (keyword !== "enum") return undefined;
+  const offered = new Set((own as Json[]).map(canonicalJson));
+  const common = (added as Json[]).filter((value) => offered.has(canonicalJson(value)));
+  return common.length > 0 ? common : undefined;
+}

@@ -1,0 +1,49 @@
+import type { Scope, Template } from "../core/card.js";
+import { RuleError } from "../core/errors.js";
+import { stringifyJson } from "../core/json.js";
+import { evaluate } from "./expressions.js";
+
+/** Text and CEL by turns: the odd places hold the expressions. Throws `RuleError` if a `{{` is never closed. */
+export function partsOf(template: Template): string[] {
+  const parts: string[] = [];
+  let at = 0;
+  for (let open = template.indexOf("{{"); open !== -1; open = template.indexOf("{{", at)) {
+    const close = closingBraces(template, open + 2);
+    parts.push(template.slice(at, open), template.slice(open + 2, close).trim());
+    at = close + 2;
+  }
+  return [...parts, template.slice(at)];
+}
+
+export function expressionsIn(template: Template): string[] {
+  return partsOf(template).filter((_, index) => index % 2 === 1);
+}
+
+/** A value is put in once and never read as a template itself. Throws `RuleError`. */
+export function render(template: Template, scope: Scope): string {
+  return partsOf(template)
+    .map((part, index) => (index % 2 === 0 ? part : textOf(part, scope)))
+    .join("");
+}
+
+export function textOf(expression: string, scope: Scope): string {
+  const value = evaluate(expression, scope);
+  return typeof value === "string" ? value : stringifyJson(value);
+}
+
+/** Braces inside CEL's strings and maps do not close the placeholder. */
+function closingBraces(template: string, start: number): number {
+  let depth = 0;
+  let quote = "";
+  for (let at = start; at < template.length; at++) {
+    const character = template[at];
+    if (quote) {
+      if (character === "\\") at++;
+      else if (character === quote) quote = "";
+    } else if (character === "'" || character === '"') quote = character;
+    else if (character === "{") depth++;
+    else if (character === "}" && depth > 0) depth--;
+    else if (character === "}" && template[at + 1] === "}") return at;
+  }
+  throw new RuleError(`a "{{" is never closed. End the expression with "}}", or write {{ '{{' }} for the braces themselves.`);
+}

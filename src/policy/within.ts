@@ -1,0 +1,54 @@
+import { readlinkSync, realpathSync } from "node:fs";
+import { dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
+
+const MAX_LINKS = 40;
+const MAX_PATH = 4096;
+const SEPARATORS = sep === "/" ? "/" : /[\\/]/;
+
+/** Whether `path` is `folder` or lies under it, with links followed. Throws where that depends on who reads the path. */
+export function within(path: string, folder: string): boolean {
+  if (path.length > MAX_PATH || path.includes("\0")) throw new Error("the path is too long, or holds a NUL");
+  if (!isAbsolute(path)) return false;
+  const root = landing(folder);
+  const isInside = (place: string): boolean => {
+    const way = relative(root, place);
+    return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+  };
+  // The system follows a link before the `..` behind it, while many servers tidy the path first.
+  const asWalked = isInside(landing(path));
+  if (path.includes("..") && asWalked !== isInside(landing(resolve(path)))) {
+    throw new Error('the path has ".." after a link, and so could mean two places');
+  }
+  return asWalked;
+}
+
+/** Where a path leads, also if its end does not exist yet or is a link to something that does not. */
+function landing(path: string, links = { followed: 0 }): string {
+  const { root } = parse(path);
+  let place = root;
+  for (const segment of path.slice(root.length).split(SEPARATORS)) {
+    if (segment === "..") place = dirname(place);
+    else if (segment !== "" && segment !== ".") place = step(place, segment, links);
+  }
+  return place;
+}
+
+function step(folder: string, name: string, links: { followed: number }): string {
+  const place = join(folder, name);
+  const real = unlessAbsent(() => realpathSync.native(place));
+  if (real !== undefined) return real;
+  const target = unlessAbsent(() => readlinkSync(place));
+  if (target === undefined) return place;
+  if (++links.followed > MAX_LINKS) throw new Error("the path has too many links");
+  return landing(isAbsolute(target) ? target : folder + sep + target, links);
+}
+
+function unlessAbsent(read: () => string): string | undefined {
+  try {
+    return read();
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === "ENOENT" || code === "ENOTDIR") return undefined;
+    throw new Error(`the path cannot be followed (${code})`);
+  }
+}
