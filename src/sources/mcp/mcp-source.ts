@@ -1,3 +1,4 @@
+import type { Credential } from "../../core/credential.js";
 import type { JsonObject } from "../../core/json.js";
 import type { Log } from "../../core/log.js";
 import type { Caller, Client, Reply } from "../../core/request.js";
@@ -29,6 +30,8 @@ export interface McpSurroundings {
   /** The era that this server had last time, which spares the probe. It is probed again if that turns out wrong. */
   recallEra(): Promise<Era | undefined>;
   rememberEra(era: Era): void;
+  /** The sign-in for this user's connection, or for the one that is nobody's. */
+  credentialOf?(user: string | undefined): Credential | undefined;
   /** The offer was read for the first time or differs from the last one. */
   offerChanged(offer: Offer): void;
   /** The clients connected now, for a legacy server's logs and requests that belong to no call. */

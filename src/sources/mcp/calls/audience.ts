@@ -9,7 +9,7 @@ export class Audience {
   /** `owner` is the id of the user whom a `per_user` connection serves. */
   constructor(
     private readonly around: McpSurroundings,
-    private readonly owner: string | undefined,
+    readonly owner: string | undefined,
   ) {
     this.isPrivate = owner !== undefined || !around.manyUsers;
   }

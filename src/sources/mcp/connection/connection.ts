@@ -46,7 +46,7 @@ export class Connection {
     this.requests = new ServerRequests(server, this.roster, audience);
     // What a process last wrote may be about any of its users.
     const mayQuote = (): boolean => audience.isPrivate || !this.roster.used;
-    this.channel = new Channel(server, (receiver) => openTransport(server, way, receiver, mayQuote), {
+    this.channel = new Channel(server, (receiver) => openTransport(server, way, receiver, mayQuote, audience.owner), {
       request: (id, request, stream) => this.requests.serve(id, request, stream),
       notification: (method, params, stream) => this.notified(method, params, stream),
       interrupted: () => events.listsChanged(LIST_NAMES),
