@@ -1,0 +1,100 @@
+import type { EmbeddingSettings } from "../../core/catalog-settings.js";
+import { sha256 } from "../../core/digest.js";
+import { ConfigError } from "../../core/errors.js";
+import { endpointModel } from "./endpoint-model.js";
+import { localModel } from "./local-model.js";
+import type { Model } from "./model.js";
+import { VectorCache } from "./vector-cache.js";
+
+/** Told how many of the tools that had no cached vector have one now. */
+export type Progress = (done: number, total: number) => void;
+
+const SAVE_EVERY = 256;
+
+/** Vectors of length 1 from one model. Those of tools are cached by their text; queries are never stored. */
+export class Embeddings {
+  private readonly model: Model;
+  private readonly cache: VectorCache;
+  private readonly known = new Map<string, Float32Array>();
+  private queue: Promise<unknown> = Promise.resolve();
+  private dimensions: number | undefined;
+  private isClosed = false;
+
+  constructor(private readonly settings: EmbeddingSettings) {
+    const { url, model, key, cache } = settings;
+    this.model = url === undefined ? localModel(settings) : endpointModel(url, model, key);
+    this.cache = new VectorCache(cache);
+  }
+
+  /** Lists take turns, so that a tool which two users see is embedded once. */
+  ofTools(passages: readonly string[], progress?: Progress): Promise<Float32Array[]> {
+    const vectors = this.queue.then(() => this.index(passages, progress));
+    this.queue = vectors.catch(() => {});
+    return vectors;
+  }
+
+  ofQueries(queries: readonly string[]): Promise<Float32Array[]> {
+    return this.embed(queries.map((query) => this.settings.queryPrefix + query));
+  }
+
+  /** Stops indexing after the current batch. What is done stays cached. */
+  close(): void {
+    this.isClosed = true;
+  }
+
+  private async index(passages: readonly string[], progress?: Progress): Promise<Float32Array[]> {
+    const { url, model, toolPrefix } = this.settings;
+    const texts = passages.map((passage) => toolPrefix + passage);
+    const keys = texts.map((text) => sha256(JSON.stringify([url, model, text])));
+    const unread = keys.filter((key) => !this.known.has(key));
+    for (const [at, vector] of this.cache.read(unread).entries())
+      if (vector) this.known.set(unread[at] as string, this.checked(vector));
+    const textOf = new Map(keys.map((key, at) => [key, texts[at] as string]));
+    await this.embedMissing(
+      [...textOf].filter(([key]) => !this.known.has(key)),
+      progress,
+    );
+    return keys.map((key) => this.known.get(key) as Float32Array);
+  }
+
+  private async embedMissing(missing: readonly [key: string, text: string][], progress?: Progress): Promise<void> {
+    if (missing.length === 0) return;
+    progress?.(0, missing.length);
+    const unsaved = new Map<string, Float32Array>();
+    try {
+      for (let done = 0; done < missing.length; ) {
+        if (this.isClosed) throw new Error("Indexing was stopped.");
+        const batch = missing.slice(done, done + this.model.batch);
+        const vectors = await this.embed(batch.map(([, text]) => text));
+        for (const [at, [key]] of batch.entries()) unsaved.set(key, vectors[at] as Float32Array);
+        if (unsaved.size >= SAVE_EVERY) this.save(unsaved);
+        done += batch.length;
+        progress?.(done, missing.length);
+      }
+    } finally {
+      this.save(unsaved);
+    }
+  }
+
+  private save(unsaved: Map<string, Float32Array>): void {
+    this.cache.write(unsaved);
+    for (const [key, vector] of unsaved) this.known.set(key, vector);
+    unsaved.clear();
+  }
+
+  private async embed(texts: readonly string[]): Promise<Float32Array[]> {
+    return (await this.model.embed(texts)).map((numbers) => {
+      const vector = Float32Array.from(numbers);
+      const length = Math.hypot(...vector) || 1;
+      return this.checked(vector.map((part) => part / length));
+    });
+  }
+
+  private checked(vector: Float32Array): Float32Array {
+    this.dimensions ??= vector.length;
+    if (vector.length === this.dimensions) return vector;
+    throw new ConfigError(
+      `The embedding model "${this.settings.model}" has given vectors of both ${this.dimensions} and ${vector.length} numbers, so it has changed under its name. Delete ${this.cache.file} and start again.`,
+    );
+  }
+}
