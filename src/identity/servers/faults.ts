@@ -9,6 +9,6 @@ export function faultOf(error: unknown, secrets: readonly (string | undefined)[]
   let text = messageOf(error).replace(/: Invalid OAuth error response.*/s, " from its authorization server");
   if (name === "ZodError" || name === "SyntaxError") text = "Its authorization server's answer is not OAuth";
   else if (name === "OAuthError" && text !== code) text = `${code}: ${text}`;
-  for (const secret of secrets) if (secret) text = text.replaceAll(secret, "[secret]");
+  for (const secret of secrets) if (secret) text = text.replaceAll(secret, "[masked]");
   return visibleLine(text.slice(0, LONGEST)).replace(/\.?$/, ".");
 }

@@ -19,7 +19,7 @@ export class TokenMask {
   }
 
   apply(text: string): string {
-    return this.pattern ? text.replace(this.pattern, "[secret]") : text;
+    return this.pattern ? text.replace(this.pattern, "[masked]") : text;
   }
 }
 

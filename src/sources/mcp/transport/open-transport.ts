@@ -1,4 +1,5 @@
 import type { Credential } from "../../../core/credential.js";
+import { sandboxed } from "../sandbox/job.js";
 import type { Server } from "../server.js";
 import type { HttpTarget } from "./http-client.js";
 import { SseTransport } from "./sse-transport.js";
@@ -18,7 +19,9 @@ export function openTransport(
   owner?: string,
 ): Transport {
   const { transport } = server.settings;
-  if (transport.kind === "stdio") return new StdioTransport(transport, server, receiver, mayQuote);
+  if (transport.kind === "stdio") {
+    return new StdioTransport(sandboxed(transport, server.around.ownFiles), server, receiver, mayQuote);
+  }
   const credential = server.around.credentialOf?.(owner);
   const target: HttpTarget = { ...transport, credential };
   const heard = credential ? masked(receiver, credential) : receiver;
