@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { isCall, type RecordedCall } from "../../store/record.js";
+import { bodyOf, notFound, queryOf } from "../exchange.js";
+import { FILTER, recordFilter } from "./filter.js";
+import type { ActivityPage, ActRow, CallRow, CallStory } from "./shapes.js";
+import { actRow, approvalView, callRow, personOf, type Visit } from "./views.js";
+
+const PAGE = FILTER.extend({
+  after: z.string().optional(),
+  limit: z.coerce.number().int().min(1).max(500).default(50),
+});
+const RESOLUTION = z.strictObject({ ran: z.boolean() });
+
+export async function listActivity(visit: Visit): Promise<ActivityPage> {
+  const { store, parts } = visit.gateway;
+  const { after, limit, ...query } = queryOf(visit, PAGE);
+  const entries: (CallRow | ActRow)[] = [];
+  for await (const entry of store.record.read({ ...recordFilter(query, parts.now()), after, newestFirst: true })) {
+    if (entries.length === limit) return { entries, next: entries.at(-1)?.id };
+    entries.push(isCall(entry) ? callRow(entry) : actRow(entry));
+  }
+  return { entries };
+}
+
+export async function showCall(visit: Visit): Promise<CallStory> {
+  const { store } = visit.gateway;
+  const call = await recorded(visit);
+  const approval = call.approval === undefined ? undefined : await store.approvals.find(call.approval);
+  const calls: CallRow[] = [];
+  for await (const child of store.record.read({ parent: call.id, since: call.time })) {
+    if (isCall(child)) calls.push(callRow(child));
+  }
+  const { risk, args, bound, omitted, lookup, verdict, reasons = [], observed = [], repeats, message } = call;
+  const { result, resultDigest, config, definition, admitted, freed, settledBy } = call;
+  return {
+    ...callRow(call),
+    caller: personOf(call.user),
+    ...{ risk, args, bound, omitted, lookup, verdict, reasons, observed, repeats, message },
+    ...{ result, resultDigest, config, definition, admitted, freed, settledBy },
+    approval: approval && approvalView(approval, visit),
+    calls,
+  };
+}
+
+export async function resolveCall(visit: Visit): Promise<CallRow> {
+  const { ran } = await bodyOf(visit, RESOLUTION);
+  await visit.gateway.store.calls.resolve((await recorded(visit)).id, ran, visit.session.actor);
+  return callRow(await recorded(visit));
+}
+
+async function recorded({ gateway, id }: Visit): Promise<RecordedCall> {
+  const call = await gateway.store.record.find(id);
+  if (call) return call;
+  throw notFound("There is no such call on the record.");
+}

@@ -1,0 +1,48 @@
+import { pipeline } from "node:stream/promises";
+import { z } from "zod";
+import { type Json, type JsonObject, stringifyJson } from "../../core/json.js";
+import { visibleLine } from "../../core/visible-text.js";
+import { isCall, type RecordedAct, type RecordedCall } from "../../store/record.js";
+import { queryOf } from "../exchange.js";
+import { FILTER, recordFilter } from "./filter.js";
+import { isoTime, type Visit } from "./views.js";
+
+const EXPORT = FILTER.extend({ format: z.enum(["csv", "jsonl"]).default("csv") });
+const COLUMNS = ["id", "time", "kind", "user", "tool", "args", "status", "code", "rule", "approver", "ms"];
+const TYPES = { csv: "text/csv", jsonl: "application/jsonl" };
+/** Without it, Excel reads UTF-8 as the system's code page. */
+const BOM = "\uFEFF";
+
+/** Streams what the filter matches, oldest first, at the reader's pace. */
+export async function exportActivity(visit: Visit): Promise<undefined> {
+  const { gateway, response } = visit;
+  const { format, ...query } = queryOf(visit, EXPORT);
+  async function* lines(): AsyncGenerator<string> {
+    if (format === "csv") yield `${BOM}${COLUMNS.join(",")}\r\n`;
+    for await (const entry of gateway.store.record.read(recordFilter(query, gateway.parts.now()))) {
+      const row = rowOf(entry);
+      yield format === "csv" ? `${COLUMNS.map((name) => cell(row[name])).join(",")}\r\n` : `${stringifyJson(row)}\n`;
+    }
+  }
+  response.writeHead(200, {
+    "content-type": `${TYPES[format]}; charset=utf-8`,
+    "content-disposition": `attachment; filename="toolcard-activity.${format}"`,
+  });
+  await pipeline(lines, response).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== "ERR_STREAM_PREMATURE_CLOSE") throw error;
+  });
+}
+
+function rowOf(entry: RecordedCall | RecordedAct): JsonObject {
+  const start = { id: entry.id, time: isoTime(entry.time), kind: entry.kind };
+  if (!isCall(entry)) return { ...start, user: entry.actor?.id ?? null, args: entry.details };
+  const { user, tool, args, status, code = null, rule = null, approver = null, ms = null } = entry;
+  return { ...start, user: user.id, tool, args, status, code, rule, approver, ms };
+}
+
+/** A spreadsheet runs a cell that starts like a formula, even in quotes, unless an apostrophe comes first. */
+function cell(value: Json | undefined): string {
+  if (value === undefined || value === null || typeof value === "number") return String(value ?? "");
+  const text = visibleLine(typeof value === "string" ? value : stringifyJson(value));
+  return `"${/^\s*[=+\-@＝＋－＠]/.test(text) ? "'" : ""}${text.replaceAll('"', '""')}"`;
+}

@@ -1,0 +1,64 @@
+import { z } from "zod";
+import { diffOf } from "../../catalog/change-diff.js";
+import { digestOf } from "../../core/digest.js";
+import { ActRefused } from "../../core/errors.js";
+import { coversTool } from "../../core/pattern.js";
+import { acceptDefinitions, pendingChanges } from "../../gateway/accept.js";
+import { disables } from "../../store/switches.js";
+import { bodyOf } from "../exchange.js";
+import type { Changes, ServerView, SwitchView } from "./shapes.js";
+import { isoTime, type Visit } from "./views.js";
+
+const ACCEPTANCE = z.strictObject({ digests: z.array(z.string()).min(1) });
+const SWITCH = z.strictObject({ pattern: z.string().trim().min(1).max(500), enabled: z.boolean() });
+
+export async function listServers({ gateway }: Visit): Promise<{ servers: ServerView[] }> {
+  const sources = await gateway.reachServers(0);
+  const switches = await gateway.store.switches.list();
+  const servers = gateway.settings.servers.map(({ name, transport, off }): ServerView => {
+    const health = sources.find((source) => source.name === name)?.health();
+    const { state = "starting", problem, protocolVersion, serverInfo, restarts = 0, output = "" } = health ?? {};
+    return {
+      ...{ name, transport: transport.kind, state: off ? "off" : state, restarts },
+      ...gateway.parts.mask({ problem: off?.message ?? problem, protocolVersion, serverInfo, stderr: output }),
+      tools: gateway.allTools().filter(({ server }) => server === name).length,
+      disabled: disables(switches, `${name}/`),
+    };
+  });
+  return { servers };
+}
+
+export async function listChanges({ gateway }: Visit): Promise<Changes> {
+  await gateway.reachServers(0);
+  const changes = pendingChanges(gateway).map((found) => {
+    return { id: found.id, kind: found.kind, change: found.change, diff: diffOf(found), digest: digestOf(found) };
+  });
+  return { locked: gateway.catalog.knowledge.lock !== undefined, changes };
+}
+
+export async function acceptChanges(visit: Visit): Promise<{ accepted: string[] }> {
+  const shown = new Set((await bodyOf(visit, ACCEPTANCE)).digests);
+  const accepted = await acceptDefinitions(visit.gateway, undefined, visit.session.actor, (pending) => {
+    const same = pending.filter((change) => shown.has(digestOf(change)));
+    if (same.length === shown.size) return same;
+    throw new ActRefused("A definition changed again, or was accepted, since it was shown. Nothing was accepted.");
+  });
+  return { accepted: accepted.map(({ id }) => id) };
+}
+
+export async function listSwitches({ gateway }: Visit): Promise<{ switches: SwitchView[] }> {
+  const switches = await gateway.store.switches.list();
+  return { switches: switches.map((each) => ({ ...each, time: isoTime(each.time) })) };
+}
+
+/** A pattern that matches nothing is still set, since a tool may yet appear. `matches` lets the page say so. */
+export async function setSwitch(visit: Visit): Promise<{ pattern: string; enabled: boolean; matches: number }> {
+  const { gateway, session } = visit;
+  const { pattern: typed, enabled } = await bodyOf(visit, SWITCH);
+  const tools = gateway.allTools();
+  const matches = (pattern: string): number => tools.filter(({ id }) => coversTool(pattern, id)).length;
+  // In a hurry people type the name that the model uses, and a switch on that would stop nothing.
+  const pattern = matches(typed) > 0 ? typed : (tools.find(({ name }) => name === typed)?.id ?? typed);
+  await gateway.store.switches.set(pattern, enabled, session.actor);
+  return { pattern, enabled, matches: matches(pattern) };
+}

@@ -1,0 +1,192 @@
+// What the API answers with. The pages import these types, and docs/api.md describes them. Times are ISO 8601.
+import type { Tier } from "../../core/card.js";
+import type { Reason } from "../../core/decision.js";
+import type { JsonObject } from "../../core/json.js";
+import type { Actor } from "../../core/user.js";
+
+export interface Person {
+  readonly id: string;
+  readonly roles: readonly string[];
+  readonly tenant?: string;
+}
+
+export interface SessionView {
+  readonly user: Person;
+  readonly admin: boolean;
+  readonly operator: boolean;
+}
+
+export interface ApprovalView {
+  readonly id: string;
+  readonly state: "waiting" | "granted" | "rejected" | "used" | "expired";
+  readonly call: string;
+  readonly user: Person;
+  readonly tool: string;
+  readonly risk: Tier;
+  readonly show?: string;
+  readonly args: JsonObject;
+  readonly reasons: readonly Reason[];
+  readonly by: readonly string[];
+  readonly asked: string;
+  readonly expires: string;
+  /** For how long a yes also covers this user's later calls of the tool. */
+  readonly remember?: string;
+  readonly mayAnswer: boolean;
+  readonly answeredBy?: Actor;
+  readonly note?: string;
+}
+
+export const STATUSES = ["completed", "refused", "pending", "failed", "unknown", "running"] as const;
+export type CallStatus = (typeof STATUSES)[number];
+
+export interface CallRow {
+  readonly id: string;
+  readonly time: string;
+  readonly kind: "tool" | "resource" | "prompt";
+  readonly user: string;
+  readonly tool: string;
+  readonly route: string;
+  readonly parent?: string;
+  /** The start of the arguments, as JSON text. */
+  readonly preview: string;
+  readonly status: CallStatus;
+  readonly code?: string;
+  readonly rule?: string;
+  readonly approver?: string;
+  readonly ms?: number;
+}
+
+export interface ActRow {
+  readonly id: string;
+  readonly time: string;
+  readonly kind: "act";
+  readonly act: string;
+  readonly actor?: Actor;
+  readonly details: JsonObject;
+}
+
+export interface ActivityPage {
+  readonly entries: readonly (CallRow | ActRow)[];
+  /** Give it as `after` for the next page. */
+  readonly next?: string;
+}
+
+export interface CallStory extends CallRow {
+  readonly caller: Person;
+  readonly risk?: Tier;
+  readonly args: JsonObject;
+  readonly bound?: readonly string[];
+  readonly omitted?: readonly string[];
+  readonly lookup?: JsonObject;
+  readonly verdict?: string;
+  readonly reasons: readonly Reason[];
+  readonly observed: readonly Reason[];
+  readonly approval?: ApprovalView;
+  readonly repeats?: string;
+  readonly message?: string;
+  readonly result?: JsonObject;
+  readonly resultDigest?: string;
+  readonly config: string;
+  readonly definition?: string;
+  readonly admitted: boolean;
+  readonly freed: boolean;
+  readonly settledBy?: "late_answer" | Actor;
+  readonly calls: readonly CallRow[];
+}
+
+export type Tally = Readonly<Record<CallStatus, number>> & { readonly p50?: number; readonly p95?: number };
+
+export interface Stats {
+  readonly total: Tally;
+  readonly buckets: readonly (Tally & { readonly time: string })[];
+  readonly refusals: readonly { readonly code: string; readonly rule?: string; readonly count: number }[];
+  /** Set where the window held more calls than are read: only those since this time are counted. */
+  readonly countedSince?: string;
+}
+
+export interface LimitUse {
+  readonly limit: string;
+  readonly measure: "calls" | "sum";
+  readonly by: string;
+  readonly used: number;
+  readonly max: number;
+  readonly per: string;
+  readonly observe: boolean;
+}
+
+export interface ToolRow {
+  readonly id: string;
+  readonly name: string;
+  readonly server: string;
+  readonly risk: Tier;
+  readonly summary: string;
+  /** Whether the chosen user's model can reach it. */
+  readonly visible: boolean;
+  readonly hidden: boolean;
+  readonly quarantined: boolean;
+  readonly disabled: boolean;
+  readonly fault?: string;
+}
+
+export interface ToolDetail extends ToolRow {
+  /** The keys of the cards that apply, and their merged terms as YAML. */
+  readonly cards: readonly string[];
+  readonly card: string;
+  /** As the chosen user's model gets it. */
+  readonly listed?: JsonObject;
+  readonly findings: readonly { readonly rule: string; readonly severity: string; readonly message: string }[];
+}
+
+export interface Trial {
+  readonly decision?: {
+    readonly verdict: "allow" | "ask" | "deny";
+    readonly code?: string;
+    readonly message?: string;
+    readonly args?: JsonObject;
+    readonly lookup?: JsonObject;
+    readonly reasons: readonly Reason[];
+    readonly observed: readonly Reason[];
+  };
+  readonly outcome?: {
+    readonly status: CallStatus;
+    readonly code?: string;
+    readonly call: string;
+    readonly approval?: string;
+    readonly result?: JsonObject;
+    readonly error?: { readonly message: string };
+  };
+}
+
+export interface ServerView {
+  readonly name: string;
+  readonly transport: "stdio" | "http" | "sse";
+  readonly state: "starting" | "ready" | "down" | "closed" | "off";
+  readonly problem?: string;
+  readonly protocolVersion?: string;
+  readonly serverInfo?: JsonObject;
+  readonly restarts: number;
+  readonly tools: number;
+  readonly stderr: string;
+  readonly disabled: boolean;
+}
+
+export interface ChangeView {
+  readonly id: string;
+  readonly kind: "tool" | "prompt" | "instructions";
+  readonly change: "new" | "changed" | "removed";
+  readonly diff: readonly string[];
+  /** Names exactly this change, so that only what was shown can be accepted. */
+  readonly digest: string;
+}
+
+export interface Changes {
+  readonly locked: boolean;
+  readonly changes: readonly ChangeView[];
+}
+
+export interface SwitchView {
+  readonly pattern: string;
+  readonly enabled: boolean;
+  readonly actor: Actor;
+  readonly time: string;
+}

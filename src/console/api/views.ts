@@ -1,0 +1,46 @@
+import { formatDuration } from "../../core/duration.js";
+import { stringifyJson } from "../../core/json.js";
+import type { User } from "../../core/user.js";
+import { mayAnswer } from "../../pipeline/answer-approval.js";
+import type { RecordedAct, RecordedCall } from "../../store/record.js";
+import type { Approval } from "../../store/store.js";
+import type { Exchange } from "../exchange.js";
+import type { Session } from "../sign-in/sessions.js";
+import type { ActRow, ApprovalView, CallRow, Person } from "./shapes.js";
+
+const PREVIEW_CHARS = 200;
+
+/** A request from someone who has signed in. `id` is the part of the path that names one thing. */
+export interface Visit extends Exchange {
+  readonly session: Session;
+  readonly id: string;
+}
+
+export const isoTime = (time: number): string => new Date(time).toISOString();
+
+export const personOf = ({ id, roles, tenant }: User): Person => ({ id, roles, tenant });
+
+export function approvalView(approval: Approval, { gateway, session }: Visit): ApprovalView {
+  const { id, state, call, user, tool, show, args, reasons, by, remember, answeredBy, note } = approval;
+  return {
+    ...{ id, state, call, user: personOf(user), tool: tool.id, risk: tool.risk, show, args, reasons, by },
+    asked: isoTime(approval.asked),
+    expires: isoTime(approval.expires),
+    remember: remember && formatDuration(remember.forMs),
+    mayAnswer: mayAnswer(approval, session.user, "console", gateway.parts),
+    answeredBy,
+    note,
+  };
+}
+
+export function callRow(call: RecordedCall): CallRow {
+  const { id, time, kind, user, tool, route, parent, args, status, code, rule, approver, ms } = call;
+  const text = stringifyJson(args);
+  const preview = text.length > PREVIEW_CHARS ? `${text.slice(0, PREVIEW_CHARS)}…` : text;
+  const outcome = { status, code, rule, approver, ms };
+  return { id, time: isoTime(time), kind, user: user.id, tool, route, parent, preview, ...outcome };
+}
+
+export function actRow({ id, time, kind, actor, details }: RecordedAct): ActRow {
+  return { id, time: isoTime(time), kind: "act", act: kind, actor, details };
+}
