@@ -2,7 +2,7 @@ import { Tip, type TipRow, tipQuery } from "./chain/tip.js";
 import type { Work, Write } from "./engine/database.js";
 import type { Pool } from "./limits/pool.js";
 import { Windows } from "./limits/windows.js";
-import { SWITCHES_QUERY, type Switch, switchesIn } from "./switches.js";
+import { SWITCHES_QUERY, type Switch, switchesIn } from "./switch-list.js";
 import { register } from "./writers/lease.js";
 
 /** What a decision reads from. */

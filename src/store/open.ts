@@ -7,6 +7,7 @@ import { openApprovals } from "./approvals.js";
 import { Arrears } from "./arrears.js";
 import { StoredCalls } from "./calls/calls.js";
 import { openRecordBook } from "./chain/book.js";
+import { Retention } from "./chain/retention.js";
 import { Committer } from "./committer.js";
 import { openDocuments } from "./documents.js";
 import { openDatabase } from "./engine/open.js";
@@ -39,6 +40,8 @@ export async function openStore(location: StoreLocation, options: StoreOptions =
   const reaper = new Reaper(committer, leaseMs);
   const arrears = new Arrears(log);
   const holds = new Holds(committer, reaper, arrears);
+  const documents = openDocuments(committer);
+  const retention = new Retention(committer, documents, log);
   const leave = readOnly ? undefined : await join();
   let closing: Promise<void> | undefined;
 
@@ -46,7 +49,7 @@ export async function openStore(location: StoreLocation, options: StoreOptions =
   async function join(): Promise<() => Promise<void>> {
     const registered = renewLease(committer).catch((error) => log.warn(messageOf(error)));
     await Promise.race([registered, sleep(REGISTER_WAIT_MS, undefined, { ref: false })]);
-    const stopUpkeep = startUpkeep(committer, reaper, leaseMs, log);
+    const stopUpkeep = startUpkeep(committer, reaper, retention, leaseMs, log);
     return async () => {
       stopUpkeep();
       try {
@@ -66,11 +69,11 @@ export async function openStore(location: StoreLocation, options: StoreOptions =
   return {
     writer: committer.writer,
     calls: new StoredCalls(committer, reaper, arrears),
-    record: openRecordBook(committer, reaper, log),
+    record: openRecordBook(committer, reaper, retention, log),
     approvals: openApprovals(committer),
     switches: openSwitches(committer),
     flow: openFlow(committer),
-    documents: openDocuments(committer),
+    documents,
     usage: () => database.read(() => usage(committer.now())),
     isAlive: (writer) => reaper.isAlive(writer),
     hold: (keys, waitMs, cancellation) => holds.hold(keys, waitMs, cancellation),

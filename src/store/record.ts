@@ -112,6 +112,8 @@ export interface RecordBook {
    * a `once` key stay, and the rest still verifies. Throws `ActRefused` if the record does not verify.
    */
   trim(before: number, actor: Actor): Promise<number>;
+  /** Has what is older than this trimmed in the background, once a day among all processes. Undefined keeps all. */
+  retain(forMs: number | undefined): void;
 }
 
 export function isCall(entry: RecordedCall | RecordedAct): entry is RecordedCall {

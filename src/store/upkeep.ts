@@ -1,5 +1,6 @@
 import { messageOf } from "../core/errors.js";
 import type { Log } from "../core/log.js";
+import type { Retention } from "./chain/retention.js";
 import type { Committer } from "./committer.js";
 import { sweep } from "./sweep.js";
 import { register } from "./writers/lease.js";
@@ -16,8 +17,14 @@ export function renewLease(committer: Committer): Promise<void> {
   });
 }
 
-/** Renews the lease, reaps and sweeps in the background. Returns the way to stop. It keeps no process alive. */
-export function startUpkeep(committer: Committer, reaper: Reaper, leaseMs: number, log: Log): () => void {
+/** Renews the lease, reaps, sweeps and trims in the background. Returns the way to stop. It keeps no process alive. */
+export function startUpkeep(
+  committer: Committer,
+  reaper: Reaper,
+  retention: Retention,
+  leaseMs: number,
+  log: Log,
+): () => void {
   let renewals = 0;
   let sweeping = false;
   let failing = false;
@@ -31,9 +38,11 @@ export function startUpkeep(committer: Committer, reaper: Reaper, leaseMs: numbe
     failing = false;
     if (renewals++ % RENEWALS_PER_SWEEP !== 0 || sweeping) return;
     sweeping = true;
-    await sweep(committer).finally(() => {
-      sweeping = false;
-    });
+    await sweep(committer)
+      .then(() => retention.trimIfDue())
+      .finally(() => {
+        sweeping = false;
+      });
   }
 
   function report(error: unknown): void {

@@ -9,9 +9,10 @@ import { type Weighing, weigh } from "../limits/weigh.js";
 import type { Share } from "../limits/windows.js";
 import type { Opening } from "../record.js";
 import type { Admission, Admitted, Previewed } from "../store.js";
-import { isSwitchedOff } from "../switches.js";
+import { isSwitchedOff } from "../switch-list.js";
 import { type Consent, findConsent, useYes, withoutYes } from "./consent.js";
 import { claimKey, findClaimant, keyLock } from "./keys.js";
+import { passing } from "./points.js";
 import { Ticket } from "./ticket.js";
 
 const UNKNOWN_TWIN = sql("select call from unknown_calls where digest = ? limit 1");
@@ -60,6 +61,7 @@ export class Admit implements Operation<Admitted> {
     if (consent && !consent.yes) return yield* withoutYes(batch, opening.id, consent, reasons);
     this.ticket = take(batch, this.admission, assessment);
     this.running.set(opening.id, batch.tip.first);
+    passing("admission-written", opening.id);
     return { kind: "admitted", permit: this.ticket.asPermit() };
   }
 }

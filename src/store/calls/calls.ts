@@ -12,6 +12,7 @@ import type { Reaper } from "../writers/reaper.js";
 import { Admit, preview } from "./admit.js";
 import { end, interrupt, onStory, resolvable, resolving, settling } from "./end.js";
 import { findClaimant } from "./keys.js";
+import { passing } from "./points.js";
 import { resuming, suspending } from "./rounds.js";
 import { Ticket } from "./ticket.js";
 
@@ -27,6 +28,7 @@ export class StoredCalls implements Calls {
 
   async admit(admission: Admission): Promise<Admitted> {
     if (admission.unknownRepeat !== undefined) await this.reaper.reap();
+    passing("before-admission", admission.opening.id);
     const { running } = this.committer;
     const operation = new Admit(admission, running);
     let admitted: Admitted;
@@ -36,6 +38,7 @@ export class StoredCalls implements Calls {
       if (operation.ticket) this.withdraw(operation.ticket);
       throw error;
     }
+    if (admitted.kind === "admitted") passing("admission-committed", admission.opening.id);
     // It was admitted in a transaction that was rolled back, and not in the next.
     if (operation.ticket && admitted.kind !== "admitted") running.delete(operation.ticket.call);
     if (admitted.kind !== "claimed" || admitted.claimant.status !== "running" || !admission.once) return admitted;
@@ -63,9 +66,11 @@ export class StoredCalls implements Calls {
 
   async settle(permit: Permit, settlement: Settlement): Promise<void> {
     const ticket = Ticket.of(permit);
+    passing("before-settlement", ticket.call);
     try {
       await this.committer.submit(settling(ticket, settlement));
       this.committer.running.delete(ticket.call);
+      passing("settlement-committed", ticket.call);
     } catch (error) {
       if (error instanceof StoreError) this.arrears.owe(() => this.settleAgain(ticket, settlement));
       else this.abandon(ticket);

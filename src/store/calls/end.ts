@@ -7,6 +7,7 @@ import { quoted, sql, type Work } from "../engine/database.js";
 import type { Ending } from "../record.js";
 import type { Settlement } from "../store.js";
 import { settleKey } from "./keys.js";
+import { passing } from "./points.js";
 import type { Ticket } from "./ticket.js";
 
 const MARK_UNKNOWN = sql("insert into unknown_calls values (?, ?) on conflict do nothing");
@@ -27,11 +28,17 @@ export function onStory<T>(ticket: Ticket, act: (batch: Batch, story: Story | un
 export function settling(ticket: Ticket, settlement: Settlement): Operation<void> {
   const isPlain = ticket.untouched && !ticket.stakes && !settlement.free;
   ticket.untouched = false;
-  if (isPlain)
-    return { locks: noLocks, run: (batch) => void batch.tip.append(ticket.call, "end", endingOf(settlement)) };
+  if (isPlain) {
+    const run = (batch: Batch): undefined => {
+      batch.tip.append(ticket.call, "end", endingOf(settlement));
+      passing("settlement-written", ticket.call);
+    };
+    return { locks: noLocks, run };
+  }
   return onStory(ticket, (batch, story) => {
     if (story && accepts(story, settlement.status)) end(batch, story, ticket, settlement);
     else batch.tip.append(ticket.call, "noted", endingOf(settlement));
+    passing("settlement-written", ticket.call);
   });
 }
 

@@ -1,7 +1,7 @@
 import type { Operation } from "../batch.js";
 import type { Bodies } from "../chain/entries.js";
 import { sql } from "../engine/database.js";
-import { isSwitchedOff } from "../switches.js";
+import { isSwitchedOff } from "../switch-list.js";
 import { onStory, UNSUSPEND } from "./end.js";
 import type { Ticket } from "./ticket.js";
 

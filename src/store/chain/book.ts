@@ -4,11 +4,12 @@ import type { Committer } from "../committer.js";
 import type { RecordBook } from "../record.js";
 import type { Reaper } from "../writers/reaper.js";
 import { readRecord } from "./read.js";
+import type { Retention } from "./retention.js";
 import { readStory } from "./story.js";
 import { trimRecord } from "./trim.js";
 import { verifyRecord } from "./verify.js";
 
-export function openRecordBook(committer: Committer, reaper: Reaper, log: Log): RecordBook {
+export function openRecordBook(committer: Committer, reaper: Reaper, retention: Retention, log: Log): RecordBook {
   const { database } = committer;
   // The record stays readable when the store cannot be written.
   const reap = (): Promise<void> =>
@@ -25,5 +26,6 @@ export function openRecordBook(committer: Committer, reaper: Reaper, log: Log): 
     note: (act) => committer.submit({ locks: () => [], run: (batch) => void batch.tip.note(act) }),
     verify: (earlierHead) => verifyRecord(database, earlierHead),
     trim: (before, actor) => trimRecord(committer, before, actor),
+    retain: (forMs) => retention.set(forMs),
   };
 }

@@ -17,23 +17,24 @@ const REMOVE = sql("delete from entries where chain = ? and seq between ? and ?"
 type Run = Gap & { entries: number };
 
 /** Removes a page at a time, each in a transaction that also chains the hashes on either side of what it removes. */
-export async function trimRecord(committer: Committer, before: number, actor: Actor): Promise<number> {
+export async function trimRecord(committer: Committer, before: number, actor?: Actor): Promise<number> {
   const { database } = committer;
   const [problem] = (await verifyRecord(database)).breaks;
   if (problem) throw new ActRefused(`The record was not trimmed, since that could hide a break. ${problem}`);
   const outline = await readOutline(database);
-  await committer.submit({ locks: () => [], durable: true, run: (batch) => announce(batch, before, actor) });
   const walk = new Walk(outline.trims);
   let removed = 0;
   for await (const page of pagesUpTo(database, outline.last)) {
     const runs = runsOf(page, await spentIds(database, page, before, committer.now()), walk);
     if (walk.breaks.length > 0) throw changedMeanwhile();
-    if (runs.length > 0) removed += await committer.submit({ locks: () => ["trim"], run: (b) => remove(b, runs) });
+    if (runs.length === 0) continue;
+    if (removed === 0) await committer.submit({ locks: () => [], run: (batch) => announce(batch, before, actor) });
+    removed += await committer.submit({ locks: () => ["trim"], run: (b) => remove(b, runs) });
   }
   return removed;
 }
 
-function announce(batch: Batch, before: number, actor: Actor): undefined {
+function announce(batch: Batch, before: number, actor: Actor | undefined): undefined {
   batch.tip.note({ kind: "trim", actor, details: { before } });
 }
 

@@ -43,6 +43,12 @@ export interface Database {
   close(): Promise<void>;
 }
 
+/** Some rows of one table, as a JSON array of objects, on their way from one engine to the other. */
+export interface TablePage {
+  readonly table: string;
+  readonly json: string;
+}
+
 /** The database is locked or out of reach, so trying again at once is of no use. A commit may or may not have happened. */
 export class Unreachable extends StoreError {}
 

@@ -64,6 +64,18 @@ export function chain(engine: Engine): void {
     for (const { head, breaks } of heads) expect([...breaks, ...(await store.record.verify(head)).breaks]).toEqual([]);
   });
 
+  test("with a retention, one of the processes trims by itself", async () => {
+    const { site, store } = await openSite(engine);
+    await site.run(store);
+    site.now += 2 * DAY;
+    const recent = await site.run(store);
+    for (const { record } of await times(2, () => site.open({ leaseMs: 120 }))) record.retain(DAY);
+    await expect
+      .poll(() => recorded(store, { kinds: ["tool", "act"] }))
+      .toMatchObject([{ id: recent }, { kind: "trim" }]);
+    await expectWhole(store);
+  });
+
   test("a trim removes old calls, keeps those that still matter, and leaves the chain checkable", async () => {
     const { site, store } = await openSite(engine);
     const other = await site.open();

@@ -6,6 +6,7 @@ import { explain } from "./failures.js";
 const MOST_CONNECTIONS = 4;
 /** After this long with no answer, the server or the network counts as gone. */
 const SILENCE_MS = 10_000;
+const LONG_SILENCE_MS = 3_600_000;
 
 const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);
@@ -71,6 +72,12 @@ export class Connections {
   close(): Promise<void> {
     return this.pool.end();
   }
+}
+
+/** A connection for one long job. Its end gives back the job's locks, whatever has happened. */
+export function withLongConnection<T>(address: Address, use: (send: Send) => Promise<T>): Promise<T> {
+  const connections = new Connections(address);
+  return connections.lend(use, LONG_SILENCE_MS).finally(() => connections.close());
 }
 
 async function exchange(client: pg.PoolClient, queries: readonly pg.QueryConfig[], silenceMs: number) {

@@ -3,7 +3,7 @@ import { StoreError } from "../../../core/errors.js";
 import { type Database, sql, type TransactionPlan, type Work, type Write } from "../database.js";
 import { Waiters } from "../waiters.js";
 import { type Address, addressOf } from "./address.js";
-import { Connections, type Send } from "./connections.js";
+import { Connections, type Send, withLongConnection } from "./connections.js";
 import { Listener } from "./listener.js";
 import { migrate } from "./migrate.js";
 import { HeldWrites, prepared, preparedAll } from "./statements.js";
@@ -21,14 +21,9 @@ const BEGIN = { text: "begin" };
 const COMMIT = { text: "commit" };
 const ROLLBACK = { text: "rollback" };
 
-/** A migration, or the wait for another replica's, may take far longer than a query. */
-export const LONG_WORK_MS = 3_600_000;
-
 export async function openPostgres(url: string): Promise<Database> {
   const address = addressOf(url);
-  // A connection of its own, whose end gives the turn to migrate back whatever happens.
-  const first = new Connections(address);
-  await first.lend((send) => migrate(send, address), LONG_WORK_MS).finally(() => first.close());
+  await withLongConnection(address, (send) => migrate(send, address));
   return new PostgresDatabase(address);
 }
 

@@ -4,7 +4,7 @@ import type { Address } from "./address.js";
 import type { Send } from "./connections.js";
 
 /** How many entry numbers a transaction is given. The largest batch writes about half as many. */
-export const NUMBERS_PER_TRANSACTION = 1000;
+const NUMBERS_PER_TRANSACTION = 1000;
 const OLDEST_SERVER = 13;
 
 const DIALECT: Dialect = {

@@ -1,0 +1,21 @@
+import { parseDuration } from "../../core/duration.js";
+import { ConfigError } from "../../core/errors.js";
+import { userNamed } from "../../identity/users.js";
+import { type UserOptions, withStore } from "../open.js";
+import { counted, print, printJson } from "../output.js";
+
+export function run(options: UserOptions & { keep?: string }): Promise<number> {
+  const { keep } = options;
+  return withStore(options, async (store, settings) => {
+    const keepMs = keep === undefined ? settings.retentionMs : parseDuration(keep);
+    if (keepMs === undefined) {
+      const cause = keep === undefined ? "The config has no `retention`" : `${JSON.stringify(keep)} is not a duration`;
+      throw new ConfigError(`${cause}. Say how far back to keep, such as --keep 90d.`);
+    }
+    const before = new Date(Math.max(0, Date.now() - keepMs));
+    const removed = await store.record.trim(before.getTime(), { id: userNamed(settings, options.user).id, via: "cli" });
+    if (options.json) printJson({ removed, before: before.toISOString() });
+    else print(`Removed ${counted(removed, "entry", "entries")} from before ${before.toISOString()}.`);
+    return 0;
+  });
+}

@@ -1,0 +1,17 @@
+import { channel } from "node:diagnostics_channel";
+
+/** The points of a call at which a process's death leaves something different behind. Tests kill it at each. */
+export const POINTS = [
+  "before-admission",
+  "admission-written",
+  "admission-committed",
+  "before-settlement",
+  "settlement-written",
+  "settlement-committed",
+] as const;
+
+const points = channel("toolcard:point");
+
+export function passing(point: (typeof POINTS)[number], call: string): void {
+  if (points.hasSubscribers) points.publish({ point, call });
+}

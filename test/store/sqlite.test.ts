@@ -1,0 +1,52 @@
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { openStore } from "../../src/store/open.js";
+import { OtherProcess } from "./other-process.js";
+import { expectWhole, keyed, openSite, recorded, Site } from "./site.js";
+import { newFolder, SQLITE } from "./sqlite.js";
+
+const pathOf = ({ place }: Site): string => (place.location as { path: string }).path;
+
+test("a newer store and another program's database keep every byte", async () => {
+  const { site: newer, store } = await openSite(SQLITE);
+  await store.close();
+  await newer.place.setFormat(99);
+  const foreign = new Site(SQLITE());
+  await foreign.place.sql("create table orders (id)");
+  for (const site of [newer, foreign]) {
+    const before = readFileSync(pathOf(site));
+    await expect(site.open()).rejects.toThrow("left untouched");
+    expect(readFileSync(pathOf(site)).equals(before)).toBe(true);
+  }
+});
+
+test("a path that cannot be a store is named, with the fix", async () => {
+  const folder = newFolder();
+  const open = (...names: string[]) => openStore({ kind: "sqlite", path: join(folder, ...names) });
+  writeFileSync(join(folder, "notes.txt"), "These are notes, and long enough to be read as a header.\n".repeat(9));
+  await expect(open("notes.txt")).rejects.toThrow("notes.txt is not a Toolcard store");
+  await expect(open("notes.txt", "store.db")).rejects.toThrow("in a folder that this user may write");
+  await expect(open()).rejects.toThrow("It must be a file");
+});
+
+test("only its owner can read a new store", async () => {
+  const folder = join(newFolder(), "new");
+  const store = await openStore({ kind: "sqlite", path: join(folder, "store.db") });
+  const modes = ["", ...readdirSync(folder)].map((name) => statSync(join(folder, name)).mode & 0o777);
+  await store.close();
+  expect(modes).toEqual([0o700, 0o600, 0o600, 0o600]);
+});
+
+test("a full disk refuses a call and says so, takes nothing, and leaves the record whole", async () => {
+  const site = new Site(SQLITE());
+  // A cap on the size of files makes writes fail as a full disk does, and needs no privilege.
+  const other = new OtherProcess(site, ["bash", "-c", `trap '' XFSZ; ulimit -f 512; exec "$@"`, "-"]);
+  expect(await other.admit([site.admission()], true)).toEqual(["admitted"]);
+  const large = site.admission({ ...keyed("k"), opening: { args: { text: "x".repeat(2 ** 20) } } });
+  expect(await other.admit([large], true)).toEqual({ error: expect.stringContaining("the disk is full") });
+  expect(await other.admit([site.admission(keyed("k"))], true)).toEqual(["admitted"]);
+  const store = await site.open();
+  expect(await recorded(store)).toMatchObject([{ status: "completed" }, { status: "completed", args: {} }]);
+  await expectWhole(store);
+});
