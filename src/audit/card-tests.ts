@@ -1,5 +1,5 @@
 import type { Lock } from "../catalog/lock-file.js";
-import { toolFromCards, toolsFromLock } from "../catalog/tools.js";
+import { toolFromCards } from "../catalog/tools.js";
 import { type CardTest, NOTHING_SEEN, type Verdict } from "../core/card.js";
 import { stringifyJson } from "../core/json.js";
 import type { Settings } from "../core/settings.js";
@@ -7,6 +7,8 @@ import type { Tool } from "../core/tool.js";
 import { userNamed } from "../identity/users.js";
 import { checkArguments } from "../policy/arguments.js";
 import { decide } from "../policy/decide.js";
+import { withDefaults } from "../policy/defaults.js";
+import { knownTools } from "./known-tools.js";
 import { deny, denyOnRuleError, onceValue, type Ruling, ruling, whyUnreachable } from "./offline.js";
 
 export interface CaseResult {
@@ -19,13 +21,13 @@ export interface CaseResult {
   readonly expect: Verdict;
   readonly got: Verdict;
   readonly why?: string;
-  /** Whether the lock file had the tool's schema and hints. If not, the cards alone decided. */
+  /** Whether the tool's schema and hints were at hand. If not, the cards alone decided. */
   readonly defined: boolean;
 }
 
 /** Decides every card's cases, each as the first call ever made: no limit is used and no key is taken. */
 export function runCardTests(settings: Settings, lock: Lock | undefined, now = Date.now()): CaseResult[] {
-  const locked = toolsFromLock(settings, lock);
+  const locked = knownTools(settings, lock);
   return settings.cards.flatMap(({ key, tests = [] }) => {
     if (tests.length === 0) return [];
     const tool = locked.get(key) ?? toolFromCards(key, settings);
@@ -43,7 +45,7 @@ function decideCase(tool: Tool, test: CardTest, settings: Settings, now: number)
   const unchecked = { user, now, folder: settings.folder, tool };
   const unreachable = whyUnreachable(tool, unchecked, settings);
   if (unreachable) return deny(unreachable);
-  const checked = checkArguments(tool, test.args, unchecked);
+  const checked = checkArguments(tool, withDefaults(tool, test.args), unchecked);
   if (checked.problem !== undefined) return deny(checked.problem);
   onceValue(tool, { ...unchecked, args: checked.args });
 

@@ -4,6 +4,7 @@ import { RuleError } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import type { Tool } from "../../core/tool.js";
 import { checkArguments } from "../../policy/arguments.js";
+import { withDefaults } from "../../policy/defaults.js";
 import { membersRead } from "../../policy/expressions.js";
 import type { RecordedCall } from "../../store/record.js";
 import { readingsOf } from "../card-reads.js";
@@ -24,7 +25,7 @@ export function argumentsFor(call: RecordedCall, bare: Tool, scope: Scope, confi
 
   // Arguments with gaps would fail the tool's own schema, which they are known to have passed.
   const defined = call.omitted ? undefined : configs.definedTool(call);
-  const checked = checkArguments(defined ?? withoutOmittedInputs(bare, call), sent, scope);
+  const checked = checkArguments(defined ?? withoutOmittedInputs(bare, call), withDefaults(bare, sent), scope);
   if (checked.problem !== undefined) throw new RuleError(checked.problem);
   if (defined || !refusedAsSent) return checked.args;
 
@@ -36,12 +37,15 @@ export function argumentsFor(call: RecordedCall, bare: Tool, scope: Scope, confi
 }
 
 /** Throws `CannotJudge` if the card reads an argument that `log.omit` kept out of the record. */
-export function requireArguments(call: RecordedCall, { card }: Tool): void {
+export function requireArguments(call: RecordedCall, { card, server, digest }: Tool): void {
   const omitted = omittedHeads(call);
   if (omitted.length === 0) return;
   const isDeciding = (key: string): boolean => key !== "approval";
   const read = readingsOf(card).some(([key, expression]) => isDeciding(key) && readsAny(expression, omitted));
-  if (read || omitted.some((name) => Object.hasOwn(card.inputs, name))) {
+  // A card that is a tool declares every parameter, and one whose definition is unchanged accepts what it did.
+  const isUnchanged =
+    server === "" && digest === call.definition && card.keys.every((key) => key === call.tool || key === "*");
+  if (read || (!isUnchanged && omitted.some((name) => Object.hasOwn(card.inputs, name)))) {
     throw new CannotJudge(`the card reads what log.omit kept out of the record (${omitted.join(", ")})`);
   }
 }
@@ -59,7 +63,12 @@ export function omittedHeads({ omitted = [] }: RecordedCall): string[] {
 function withoutOmittedInputs(tool: Tool, call: RecordedCall): Tool {
   const omitted = omittedHeads(call);
   if (!omitted.some((name) => Object.hasOwn(tool.card.inputs, name))) return tool;
-  return { ...tool, card: { ...tool.card, inputs: without(tool.card.inputs, (key) => omitted.includes(key)) } };
+  const card = { ...tool.card, inputs: without(tool.card.inputs, (key) => omitted.includes(key)) };
+  return {
+    ...tool,
+    card,
+    definition: { ...tool.definition, inputSchema: { type: "object", additionalProperties: true } },
+  };
 }
 
 function without<T>(object: Readonly<Record<string, T>>, drops: (key: string) => boolean): Record<string, T> {

@@ -1,11 +1,12 @@
 import type { Lock } from "../../catalog/lock-file.js";
 import { cardFor, serverOf } from "../../catalog/merge-cards.js";
-import { toolFromCards, toolsFromLock } from "../../catalog/tools.js";
+import { toolFromCards } from "../../catalog/tools.js";
 import type { Tier } from "../../core/card.js";
 import type { Settings } from "../../core/settings.js";
 import type { Tool } from "../../core/tool.js";
 import type { User } from "../../core/user.js";
 import type { RecordedCall } from "../../store/record.js";
+import { knownTools } from "../known-tools.js";
 
 /** The config that is tried, beside the one in force. Either may be the one that a call was decided under. */
 export class Configs {
@@ -18,7 +19,7 @@ export class Configs {
     readonly current: Settings,
     lock: Lock | undefined,
   ) {
-    this.locked = toolsFromLock(against, lock);
+    this.locked = knownTools(against, lock);
     this.users = new Map(against.users.map(({ user }) => [user.id, user]));
   }
 
@@ -27,22 +28,33 @@ export class Configs {
     return [this.against, this.current].find(({ digest }) => digest === config);
   }
 
-  /** The tool with the very definition that the call met, if the lock file has it. */
+  /** The tool with the very definition that the call met, if the lock file has it. A card is its own definition. */
   definedTool(call: RecordedCall): Tool | undefined {
     const tool = this.lockedTool(call.tool);
-    return tool?.digest === call.definition ? tool : undefined;
+    return tool?.digest === call.definition || tool?.server === "" ? tool : undefined;
+  }
+
+  /** Undefined unless the other config has a card that is this tool. */
+  cardTool(id: string): Tool | undefined {
+    const tool = this.locked.get(id);
+    return tool?.server === "" ? tool : undefined;
+  }
+
+  /** Whether a call that no server got went to a card of the config in force. If not, its tool was defined in code. */
+  wasCardTool({ tool }: RecordedCall): boolean {
+    return this.current.cards.some(({ key, backend }) => key === tool && backend);
   }
 
   lockedTool(id: string): Tool | undefined {
     return this.locked.get(id);
   }
 
-  /** The tool as its cards alone describe it: any arguments fit its own schema. */
+  /** The tool as its cards alone describe it: any arguments fit a server's own schema. */
   bareTool(id: string, risk?: Tier): Tool {
     const key = `${risk} ${id}`;
     let tool = this.bare.get(key);
     if (!tool) {
-      tool = risk ? { ...this.bareTool(id), risk } : toolFromCards(id, this.against);
+      tool = risk ? { ...this.bareTool(id), risk } : (this.cardTool(id) ?? toolFromCards(id, this.against));
       this.bare.set(key, tool);
     }
     return tool;

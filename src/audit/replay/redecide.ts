@@ -23,9 +23,13 @@ export interface Redecision extends Ruling {
 /** Takes one recorded call down the pipeline's road under the other config. Throws `RuleError` and `CannotJudge`. */
 export function redecide(call: RecordedCall, seen: Seen, configs: Configs, ledger: Ledger): Redecision {
   const { against } = configs;
-  if (call.server === undefined) throw new CannotJudge("its tool and its card are defined in code");
-  const server = serverOf(call.tool, against);
-  if (!server || server.off?.cause === "disabled") return deny(`The server "${call.server}" is gone or disabled.`);
+  if (call.server !== undefined) {
+    const server = serverOf(call.tool, against);
+    if (!server || server.off?.cause === "disabled") return deny(`The server "${call.server}" is gone or disabled.`);
+  } else if (!configs.cardTool(call.tool)) {
+    if (configs.wasCardTool(call)) return deny("The card that was this tool is gone.");
+    throw new CannotJudge("its tool is defined in code, and the record cannot hold rules that are functions");
+  }
   const user = configs.userOf(call);
   if (!user) return deny(`There is no user "${call.user.id}".`);
   const risk = configs.tierOf(call);

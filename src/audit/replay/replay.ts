@@ -4,6 +4,7 @@ import { digestOf } from "../../core/digest.js";
 import { stringifyJson } from "../../core/json.js";
 import type { Settings } from "../../core/settings.js";
 import { READ_RESULT } from "../../pipeline/read-result.js";
+import { MANAGE_TASK } from "../../pipeline/tasks/manage-task.js";
 import { createMask } from "../../policy/secrets.js";
 import { isCall, type RecordBook, type RecordedAct, type RecordedCall } from "../../store/record.js";
 import { deny, denyOnRuleError } from "../offline.js";
@@ -18,6 +19,8 @@ export type Replayed = { readonly call: RecordedCall } & (
   | { readonly kind: "same" }
   /** Something other than the config stopped it. */
   | { readonly kind: "skipped" }
+  /** A step of a card that would have stopped before it. */
+  | { readonly kind: "unreached" }
   | { readonly kind: "unjudged"; readonly why: string }
   | { readonly kind: "different"; readonly was: Verdict; readonly now: Verdict; readonly why?: string }
 );
@@ -34,6 +37,8 @@ export async function* replay(
   }
 }
 
+/** No card applies to the gateway's own tools. */
+const OWN_TOOLS = [READ_RESULT.name, MANAGE_TASK.name, "search_tools", "call_read_tool", "call_tool"];
 const ANY_SECRET = "a-secret-of-any-kind";
 
 /** The past as it would have gone under the other config. */
@@ -43,6 +48,8 @@ class History {
   private readonly maskText = createMask([ANY_SECRET])<string>(ANY_SECRET);
   /** Calls whose lookup, which comes before them in the record, would now be refused. */
   private readonly withoutFacts = new Map<string, string>();
+  /** Cards with `steps` that would now have stopped, so that their remaining steps would never have been called. */
+  private readonly stopped = new Set<string>();
   /** Calls that waited for a yes and would now have run at once. Their caller would not have repeated them. */
   private readonly ranEarly = new Set<string>();
 
@@ -60,8 +67,12 @@ class History {
   }
 
   replay(call: RecordedCall): Replayed {
+    if (call.route === "step" && this.stopped.has(call.parent ?? "")) {
+      this.stopped.add(call.id);
+      return { kind: "unreached", call };
+    }
     const was = recordedVerdict(call);
-    const isOwn = call.server === undefined && call.tool === READ_RESULT.name;
+    const isOwn = call.server === undefined && OWN_TOOLS.includes(call.tool);
     if (!was || isOwn || call.definition === undefined) {
       this.marks.touch(call, undefined);
       return { kind: was ? "same" : "skipped", call };
@@ -106,6 +117,10 @@ class History {
     this.marks.touch(call, runs && call.parent === undefined ? tool.card.returns : undefined);
     if (!runs && was !== "deny" && call.route === "lookup" && call.parent !== undefined) {
       if (this.needsLookup(call)) this.withoutFacts.set(call.parent, `Its lookup of ${call.tool} is refused. ${why}`);
+    }
+    if (!runs && verdict !== was) {
+      if (call.server === undefined) this.stopped.add(call.id);
+      if (call.route === "step" && call.parent !== undefined) this.stopped.add(call.parent);
     }
     if (!runs || !takes) return;
     this.ledger.take({ call: call.id, span: spanOf(call), ...takes, ...courseOf(call, tool) });

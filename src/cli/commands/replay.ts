@@ -28,7 +28,7 @@ export async function run(options: CommonOptions & { readonly against?: string }
   }
 
   const mask = createMask([...current.secrets, ...against.secrets]);
-  const counts = { same: 0, different: 0, unjudged: 0, skipped: 0 };
+  const counts = { same: 0, different: 0, unjudged: 0, skipped: 0, unreached: 0 };
   const store = await openStore(current.store, { readOnly: true });
   try {
     for await (const one of replay(store.record, { against, current, lock })) {
@@ -58,12 +58,13 @@ function printDifference({ call, was, now, why }: Extract<Replayed, { kind: "dif
   if (why) print(`    ${visibleLine(why)}`);
 }
 
-function summary({ same, different, unjudged, skipped }: Record<Replayed["kind"], number>): string {
+function summary({ same, different, unjudged, skipped, unreached }: Record<Replayed["kind"], number>): string {
   const parts = [
     `${different} would be decided differently`,
     `${same} alike`,
     unjudged > 0 && `${unjudged} cannot be judged`,
+    unreached > 0 && `${counted(unreached, "step")} would not be reached`,
     skipped > 0 && `${skipped} stopped by something other than the config`,
   ];
-  return `${counted(same + different + unjudged + skipped, "call")} replayed: ${parts.filter(Boolean).join(", ")}.`;
+  return `${counted(same + different + unjudged + skipped + unreached, "call")} replayed: ${parts.filter(Boolean).join(", ")}.`;
 }

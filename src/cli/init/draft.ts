@@ -1,9 +1,9 @@
 import { isAbsolute, relative } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
-import { Document, isMap, isScalar, type Scalar, visit } from "yaml";
 import type { Imported } from "../../config/hosts/gather.js";
+import { type Addition, withAdditions } from "../../config/insert.js";
 import type { Tier } from "../../core/card.js";
 import { visibleLine } from "../../core/visible-text.js";
+import { emptyConfig, isJsonConfig } from "./config-file.js";
 
 export interface Trust {
   readonly trusted: boolean;
@@ -17,8 +17,6 @@ export interface Drafted extends Imported {
   readonly tools?: readonly { readonly id: string; readonly tier: Tier | "hidden" }[];
 }
 
-const SCHEMA = fileURLToPath(new URL("../../../toolcard.schema.json", import.meta.url));
-
 /** Past this many tools, a model chooses better from a search, and the first host's cap of 100 is near. */
 export const LARGE_CATALOG = 60;
 
@@ -29,7 +27,10 @@ export const SEARCH_ADVICE = [
 ];
 
 /** The config as data. */
-export function configOf(servers: readonly (Imported & { readonly trust?: Trust })[], folder: string): object {
+export function configOf(
+  servers: readonly (Imported & { readonly trust?: Trust })[],
+  folder: string,
+): Record<string, Record<string, object>> {
   const entries = servers.map(({ name, entry: { cwd, ...entry }, trust }) => [
     name,
     { ...entry, ...(cwd !== undefined && cwd !== folder && { cwd: shortPath(cwd, folder) }), ...trust },
@@ -66,32 +67,24 @@ export function configText(servers: readonly Drafted[], folder: string, file: st
     "A card under tools guards a tool by its id. Edit, then run: toolcard check",
     ...(visibleTools(servers) > LARGE_CATALOG ? ["", ...SEARCH_ADVICE] : []),
   ];
-  if (/\.jsonc?$/i.test(file)) {
-    const lines = [...servers.flatMap((server) => [...toolLines(server), ""]), ...closing];
-    const json = JSON.stringify({ $schema: pathToFileURL(SCHEMA).href, ...config }, null, 2);
-    return `${lines.map((line) => `// ${line}`.trimEnd()).join("\n")}\n${json}\n`;
-  }
-
-  const document = new Document(config, { aliasDuplicateObjects: false });
-  document.commentBefore = commentOf([`yaml-language-server: $schema=${pathToFileURL(SCHEMA).href}`]);
-  document.comment = commentOf(closing);
-  const list = document.get("servers");
-  for (const [index, { key }] of (isMap(list) ? list.items : []).entries()) {
-    const server = servers.find(({ name }) => isScalar(key) && name === key.value);
-    if (server) Object.assign(key as Scalar, { commentBefore: commentOf(toolLines(server)), spaceBefore: index > 0 });
-  }
-  visit(document, { Seq: (_, node) => void Object.assign(node, { flow: true }) });
-  return document.toString({ lineWidth: 0, flowCollectionPadding: false });
+  const isJson = isJsonConfig(file);
+  const entries = servers.map((server) => ({
+    name: server.name,
+    value: config.servers?.[server.name] ?? {},
+    comment: toolLines(server),
+  }));
+  const cards = Object.entries(config.tools ?? {}).map(([name, value]): Addition => ({ name, value, comment: [] }));
+  let text = emptyConfig(file);
+  if (entries.length > 0) text = withAdditions(text, isJson, "servers", entries);
+  else if (!isJson) text += "\nservers: {}\n";
+  if (cards.length > 0) text = withAdditions(text, isJson, "tools", cards);
+  const remarks = isJson ? [...entries.flatMap(({ comment }) => [...comment, ""]), ...closing] : closing;
+  return `${text}\n${remarks.map((line) => `${isJson ? "//" : "#"} ${visibleLine(line)}`.trimEnd()).join("\n")}\n`;
 }
 
 function toolLines({ name, file, tools }: Drafted): string[] {
   const width = (tools ?? []).reduce((most, { id }) => Math.max(most, Math.min(id.length, 60)), 0);
   const rows = tools?.map(({ id, tier }) => `  ${id.padEnd(width)}  ${tier}`);
   const heading = `${name}, from ${file}. ${rows ? "Its tools and their tiers:" : "It was not reached."}`;
-  // A tool's name is the server's to choose, and a line break in it would end the comment.
-  return [heading, ...(rows ?? [])].map(visibleLine);
-}
-
-export function commentOf(lines: readonly string[]): string {
-  return lines.map((line) => ` ${line}`).join("\n");
+  return [heading, ...(rows ?? [])];
 }

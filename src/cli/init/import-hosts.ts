@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { rememberHostFiles } from "../../audit/check/hosts.js";
 import { serverFinding } from "../../audit/check/servers.js";
@@ -6,7 +6,7 @@ import { readLock } from "../../catalog/lock-file.js";
 import { tierFromHints } from "../../catalog/tiers.js";
 import { gatherServers, type Imported } from "../../config/hosts/gather.js";
 import { settingsFromObject } from "../../config/load.js";
-import { ConfigError, messageOf } from "../../core/errors.js";
+import { ConfigError } from "../../core/errors.js";
 import { type Log, SILENT_LOG } from "../../core/log.js";
 import type { Settings } from "../../core/settings.js";
 import type { Definition } from "../../core/tool.js";
@@ -16,7 +16,7 @@ import { type CommonOptions, withGatewayOn } from "../open.js";
 import { counted } from "../output.js";
 import { stderrLog } from "../stderr-log.js";
 import { commandLine } from "../wording.js";
-import { createConfig } from "./config-file.js";
+import { createConfig, makeFolderOf } from "./config-file.js";
 import { configOf, configText, type Drafted, type Trust } from "./draft.js";
 import { printNextSteps } from "./next-steps.js";
 import { hasTerminal, withQuestions } from "./questions.js";
@@ -49,7 +49,7 @@ export async function importHosts(
       "No host's config with servers was found. Add servers to the new config, or name a host's config with --from.",
     );
 
-  makeFolder(folder);
+  makeFolderOf(file);
   const settings = draftSettings(configOf(imported, folder), file, env);
   return withGatewayOn(settings, { log: SILENT_LOG, accepting: true }, async (gateway) => {
     const offered = await reach(gateway, waitMs, options, log);
@@ -77,14 +77,6 @@ function isValid(server: Imported, folder: string, env: NodeJS.ProcessEnv, log: 
     if (!(error instanceof ConfigError)) throw error;
     log.warn(`${server.file}: server "${server.name}" is left out: ${error.message}`);
     return false;
-  }
-}
-
-function makeFolder(folder: string): void {
-  try {
-    mkdirSync(folder, { recursive: true });
-  } catch (error) {
-    throw new ConfigError(`The folder ${folder} cannot be made: ${messageOf(error)}`);
   }
 }
 

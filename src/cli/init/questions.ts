@@ -16,7 +16,7 @@ export async function withQuestions<T>(work: (ask: Ask) => Promise<T>): Promise<
   try {
     return await work(async (question, fallback, read) => {
       for (;;) {
-        terminal.setPrompt(`${question} [${fallback}] `);
+        terminal.setPrompt(fallback ? `${question} [${fallback}] ` : `${question} `);
         terminal.prompt();
         const line = await lines.next();
         if (line.done) throw new ActRefused("\nStopped. The config was not written.");

@@ -19,7 +19,7 @@ const ISSUED =
 const OPAQUE = /(?<![\w+=-])(?=[\w+=-]*\d)(?=[\w+=-]*[A-Za-z])(?=[\w+=-]*?[A-Za-z0-9]{20})[\w+=-]{24,}/g;
 const UUID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/gi;
 /** `name=value` in a flag, a query or a connection string, and `"name": "value"` in JSON. */
-const PAIR = /(?<![\w.-])([\w.-]+)(=|"\s*:\s*")((?:\$\{[^}]*\}|[^\s"&;#])+)/g;
+const PAIR = /(?<![\w.-])([\w.-]+)(=|["']\s*:\s*(?=["']))("(?:[^"\\]|\\.)*"|'[^']*'|(?:\$\{[^}]*\}|[^\s"'&;#])+)/g;
 const URL_USER = /(?<=:\/\/)([^\s/:@]*:)?([^\s/]+)(?=@)/g;
 const SCHEME = /^((?:Bearer|Basic|Token|Bot|ApiKey) +)?(.*)$/is;
 
@@ -91,7 +91,7 @@ export class SecretKeeper {
 type Lift = (label: string, text: string, ownName?: string) => string;
 
 /** The gateway masks a value by its variable's name. */
-function maskedName(label: string): string {
+export function maskedName(label: string): string {
   const name = variableName(label);
   return /KEY|TOKEN|SECRET|PASSWORD|AUTHORIZATION/.test(name) ? name : `${name}_SECRET`;
 }
@@ -133,10 +133,16 @@ function within(label: string, text: string, lift: Lift, byForm = !/^(~|\.{0,2}|
     .replace(URL_USER, (whole, user: string | undefined, rest: string) =>
       user ? user + lift("password", rest) : whole,
     )
-    .replace(/\b(Bearer +)((?:\$\{[^}]*\}|[^\s"'\\])+)/g, (_, scheme, token) => scheme + lift("token", token))
+    .replace(
+      /\b(Bearer +|Authorization: *(?:Basic|Token) +)((?:\$\{[^}]*\}|[^\s"'\\])+)/g,
+      (_, scheme, token) => scheme + lift("token", token),
+    )
     .replace(PAIR, function ofPair(whole: string, name: string, joint: string, value: string): string {
-      if (namesSecret(name)) return value === "Bearer" ? whole : name + joint + lift(name, value);
-      return name + joint + value.replace(PAIR, ofPair);
+      const quote = /^["']/.exec(value)?.[0] ?? "";
+      const inner = value.slice(quote.length, value.length - quote.length);
+      const kept =
+        namesSecret(name) && inner !== "Bearer" ? ofCredential(name, inner, lift) : inner.replace(PAIR, ofPair);
+      return name + joint + quote + kept + quote;
     });
   return outsideVariables(named, (piece) => {
     const issued = piece.replace(ISSUED, (token) => lift(label, token));

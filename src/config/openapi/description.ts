@@ -1,0 +1,109 @@
+import { LineCounter, parseDocument } from "yaml";
+import { ConfigError, messageOf } from "../../core/errors.js";
+import { isObject, type Json, type JsonObject, ownValue } from "../../core/json.js";
+import { readText } from "../hosts/parse.js";
+
+const METHODS = ["get", "head", "post", "put", "patch", "delete"];
+const MOST_HOPS = 32;
+
+export interface Operation {
+  /** Its `operationId`, or else its `route`. */
+  readonly id: string;
+  /** `GET /orders/{id}`. */
+  readonly route: string;
+  readonly method: string;
+  readonly path: string;
+  readonly summary: string;
+  /** With the `parameters` and `servers` of its path. */
+  readonly written: JsonObject;
+}
+
+/** An OpenAPI 3 or Swagger 2 description, in JSON or YAML. Nothing that it refers to is fetched. */
+export class Description {
+  readonly root: JsonObject;
+
+  constructor(readonly file: string) {
+    const root = parse(file, readText(file));
+    if (!isObject(root) || !/^[23]/.test(String(root.openapi ?? root.swagger)) || !isObject(root.paths)) {
+      throw new ConfigError(
+        `${file} is not an OpenAPI description: it needs "openapi: 3.x" (or "swagger: 2.0") and "paths".`,
+      );
+    }
+    this.root = root;
+  }
+
+  operations(): Operation[] {
+    return Object.entries(this.objectAt(this.root.paths)).flatMap(([path, value]) => {
+      if (!path.startsWith("/")) return [];
+      const item = this.objectAt(value);
+      return Object.entries(item).flatMap(([key, operation]) => {
+        if (!METHODS.includes(key) || !isObject(operation)) return [];
+        const method = key.toUpperCase();
+        const route = `${method} ${path}`;
+        const parameters = [...listOf(item.parameters), ...listOf(operation.parameters)];
+        const summary = textOf(operation.summary) || textOf(operation.description).split("\n")[0] || "";
+        const written = { servers: item.servers, ...operation, parameters };
+        return [{ id: textOf(operation.operationId) || route, route, method, path, summary, written }];
+      });
+    });
+  }
+
+  /** The object that a value is or refers to, with the keys beside a `$ref` laid over it. Throws `ConfigError`. */
+  objectAt(value: Json | undefined): JsonObject {
+    let found = isObject(value) ? value : {};
+    for (let hops = 0; typeof found.$ref === "string"; hops++) {
+      const { $ref, ...beside } = found;
+      if (hops === MOST_HOPS) throw new ConfigError(`${this.file}: the $ref "${$ref}" leads in a circle.`);
+      found = { ...this.target($ref), ...beside };
+    }
+    return found;
+  }
+
+  private target(ref: string): JsonObject {
+    if (!ref.startsWith("#/")) {
+      throw new ConfigError(
+        `${this.file}: the $ref "${ref}" is outside the file, and is not fetched. Bundle the description into one file.`,
+      );
+    }
+    let found: Json | undefined = this.root;
+    for (const step of ref.slice(2).split("/")) {
+      const key = unescapeStep(step);
+      found = Array.isArray(found) ? found[Number(key)] : isObject(found) ? ownValue(found, key) : undefined;
+    }
+    if (!isObject(found)) throw new ConfigError(`${this.file}: the $ref "${ref}" points at nothing.`);
+    return found;
+  }
+}
+
+function unescapeStep(step: string): string {
+  const decoded = step.replace(/%[0-7][0-9a-f]/gi, (code) => decodeURIComponent(code));
+  return decoded.replaceAll("~1", "/").replaceAll("~0", "~");
+}
+
+function parse(file: string, text: string): unknown {
+  try {
+    // Many times faster than YAML, for descriptions that run to megabytes.
+    return JSON.parse(text);
+  } catch {
+    const lineCounter = new LineCounter();
+    const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false });
+    const [error] = document.errors;
+    if (error) {
+      const { line, col } = lineCounter.linePos(error.pos[0]);
+      throw new ConfigError(`${file}:${line}:${col}: this is neither JSON nor YAML: ${error.message}.`);
+    }
+    try {
+      return document.toJS();
+    } catch (cause) {
+      throw new ConfigError(`${file} cannot be read: ${messageOf(cause)}.`);
+    }
+  }
+}
+
+export function listOf(value: Json | undefined): Json[] {
+  return Array.isArray(value) ? value : [];
+}
+
+export function textOf(value: Json | undefined): string {
+  return typeof value === "string" ? value.replaceAll("\r\n", "\n").trim() : "";
+}
