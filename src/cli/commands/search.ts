@@ -1,0 +1,43 @@
+import { LONGEST_QUERY } from "../../catalog/search-mode.js";
+import { ConfigError } from "../../core/errors.js";
+import { visibleText } from "../../core/visible-text.js";
+import { type UserOptions, withGateway } from "../open.js";
+import { printJson, printTable } from "../output.js";
+import { progressBar } from "../progress-bar.js";
+import { printToStderr } from "../stderr-log.js";
+import { shortened } from "../wording.js";
+
+interface Options extends UserOptions {
+  readonly limit?: string;
+  readonly server?: string;
+}
+
+export function run(options: Options, words: readonly string[]): Promise<number> {
+  const { limit = "10", server } = options;
+  if (!/^[1-9]\d{0,3}$/.test(limit))
+    throw new ConfigError(`--limit must be a whole number from 1 to 9999; got ${JSON.stringify(limit)}.`);
+  const text = words.join(" ");
+  if (text.length > LONGEST_QUERY)
+    throw new ConfigError(`The query is over the limit of ${LONGEST_QUERY} characters. Say only what is to be done.`);
+
+  return withGateway(options, async (gateway) => {
+    const { mask } = gateway.parts;
+    const bar = progressBar("Indexing tools");
+    const { hits, advice } = await gateway.finder
+      .find(gateway.userNamed(options.user), { text, limit: Number(limit), server }, { progress: bar.update })
+      .finally(bar.end);
+    if (options.json) {
+      for (const { tool, score } of hits)
+        printJson({ id: mask(tool.id), name: tool.name, score: Number(score.toPrecision(4)) });
+    } else if (hits.length > 0) {
+      const rows = hits.map(({ tool, score }) => {
+        const { description } = gateway.finder.listed(tool);
+        const about = typeof description === "string" ? description.trim().replace(/\s+/g, " ") : "";
+        return [score.toFixed(2), tool.name, tool.risk, shortened(about, 80)];
+      });
+      printTable(rows, ["SCORE", "NAME", "RISK", "DESCRIPTION"]);
+    }
+    if (advice) printToStderr(visibleText(mask(advice)));
+    return hits.length > 0 ? 0 : 1;
+  });
+}
