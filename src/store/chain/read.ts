@@ -4,38 +4,60 @@ import { coversTool } from "../../core/pattern.js";
 import { all, type Database, one, type Statement, sql, type Work } from "../engine/database.js";
 import { isCall, type RecordedAct, type RecordedCall, type RecordFilter } from "../record.js";
 import { bodyOf, type Entry } from "./entries.js";
+import { firstSince, tagFor } from "./signposts.js";
 import { storyOf } from "./story.js";
 
 const PAGE = 200;
-const pageOf = (beyond: "<" | ">", order: "asc" | "desc"): Statement =>
+const TAGGED = `with tagged as materialized (
+  select seq, e.id, type from tags t cross join entries e where t.tag = ? and e.id = t.id)`;
+const pageOf = (source: "entries" | "tagged", order: "asc" | "desc"): Statement =>
   sql(`
+    ${source === "tagged" ? TAGGED : ""}
     select first.seq as place, e.*
     from (
-      select seq, id from entries where seq ${beyond} ? and type in ('open', 'call', 'act')
+      select seq, id from ${source} where seq > ? and seq < ? and type in ('open', 'call', 'act')
       order by seq ${order} limit ${PAGE}
     ) first join entries e on e.id = first.id`);
-const FORWARDS = pageOf(">", "asc");
-const BACKWARDS = pageOf("<", "desc");
+const PAGES = {
+  entries: { asc: pageOf("entries", "asc"), desc: pageOf("entries", "desc") },
+  tagged: { asc: pageOf("tagged", "asc"), desc: pageOf("tagged", "desc") },
+};
 const PLACE_OF = sql("select min(seq) as seq from entries where id = ?");
 
 type Item = RecordedCall | RecordedAct;
+/** The entry numbers that are still to be read lie strictly between these. */
+type Span = { low: number; high: number };
 
 export async function* readRecord(database: Database, filter: RecordFilter): AsyncGenerator<Item> {
-  const { after, newestFirst = false } = filter;
-  let from: number | null | undefined = newestFirst ? Number.MAX_SAFE_INTEGER : 0;
-  if (after !== undefined) from = (await database.read(() => one<{ seq: number | null }>(PLACE_OF, after)))?.seq;
-  while (typeof from === "number") {
-    const start: number = from;
-    const page = await database.read(() => readPage(start, newestFirst));
+  const span = await database.read(() => spanOf(filter));
+  while (span) {
+    const page = await database.read(() => readPage(span, filter));
     for (const { item } of page) if (item && passes(item, filter)) yield item;
-    from = page.at(-1)?.place;
+    const last = page.at(-1);
+    if (!last) return;
+    span[filter.newestFirst ? "high" : "low"] = last.place;
     // SQLite answers at once, so a long search would otherwise keep calls waiting.
     await nextTurn();
   }
 }
 
-function* readPage(from: number, newestFirst: boolean): Work<{ place: number; item?: Item }[]> {
-  const rows = yield* all<Entry & { place: number }>(newestFirst ? BACKWARDS : FORWARDS, from);
+function* spanOf({ after, newestFirst, since = 0 }: RecordFilter): Work<Span | undefined> {
+  const first = since > 0 ? yield* firstSince(since) : 1;
+  if (first === undefined) return undefined;
+  const span = { low: first - 1, high: Number.MAX_SAFE_INTEGER };
+  if (after === undefined) return span;
+  const place = (yield* one<{ seq: number | null }>(PLACE_OF, after))?.seq;
+  if (typeof place !== "number") return undefined;
+  return newestFirst ? { ...span, high: place } : { ...span, low: Math.max(span.low, place) };
+}
+
+function* readPage({ low, high }: Span, filter: RecordFilter): Work<{ place: number; item?: Item }[]> {
+  const { newestFirst } = filter;
+  const order = newestFirst ? "desc" : "asc";
+  const tag = tagFor(filter);
+  const rows = yield* tag === undefined
+    ? all<Entry & { place: number }>(PAGES.entries[order], low, high)
+    : all<Entry & { place: number }>(PAGES.tagged[order], tag, low, high);
   const places = new Map<number, Entry[]>();
   for (const row of rows.sort((a, b) => a.seq - b.seq)) {
     const entries = places.get(row.place);

@@ -3,6 +3,7 @@ import { stringifyJson } from "../../core/json.js";
 import { one, type Query, type Statement, sql, type Work, type Write } from "../engine/database.js";
 import type { Act } from "../record.js";
 import { type Bodies, hashAfter } from "./entries.js";
+import { Signposts } from "./signposts.js";
 
 const tipWith = (next: string): string => `
   select ${next} as next, chain, seq, hash, (select count(*) from writers where writer = ?) as registered
@@ -38,6 +39,7 @@ export class Tip {
   next: number;
   chain: number | null;
   private hash: string;
+  private readonly signposts: Signposts;
 
   constructor(
     row: TipRow,
@@ -48,6 +50,7 @@ export class Tip {
     this.next = this.first;
     this.chain = row.chain;
     this.hash = row.hash ?? "";
+    this.signposts = new Signposts(write);
   }
 
   /** Chains are numbered without holes, so that a removed one is missed. */
@@ -61,6 +64,7 @@ export class Tip {
     const entry = { seq: this.next, chain: this.chain, id, type, body: stringifyJson(content) };
     const hash = hashAfter(this.hash, entry);
     this.write(APPEND, entry.seq, entry.chain, id, type, entry.body, hash);
+    this.signposts.add(id, content);
     this.hash = hash;
     this.next++;
   }
@@ -71,6 +75,7 @@ export class Tip {
 
   /** `openFrom` tells whoever finds this writer dead where to look for its open calls. */
   save(openFrom: number | undefined): void {
+    this.signposts.save(this.chain, this.first);
     if (this.next > this.first) this.write(MOVE_TIP, this.next - 1, this.hash, openFrom ?? null, this.chain);
   }
 }

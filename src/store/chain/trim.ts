@@ -4,6 +4,7 @@ import type { Batch } from "../batch.js";
 import type { Committer } from "../committer.js";
 import { all, type Database, one, sql, type Work } from "../engine/database.js";
 import { bodyOf, type Entry, GAPS_ID, type Gap } from "./entries.js";
+import { UNTAG } from "./signposts.js";
 import { isOpen, type Story, storyOf } from "./story.js";
 import { verifyRecord } from "./verify.js";
 import { pagesUpTo, readOutline, Walk } from "./walk.js";
@@ -83,7 +84,10 @@ function* remove(batch: Batch, runs: readonly Run[]): Work<number> {
   for (const { chain, first, last, entries } of runs)
     if ((yield* one<{ entries: number }>(COUNT, chain, first, last))?.entries !== entries) throw changedMeanwhile();
   batch.tip.append(GAPS_ID, "gaps", [...runs]);
-  for (const { chain, first, last } of runs) batch.write(REMOVE, chain, first, last);
+  for (const { chain, first, last } of runs) {
+    batch.write(UNTAG, chain, first, last);
+    batch.write(REMOVE, chain, first, last);
+  }
   return runs.reduce((sum, run) => sum + run.entries, 0);
 }
 

@@ -23,6 +23,11 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string)[] = [
       body ${text} not null, hash ${text} not null
     ) ${table};
     create index entries_by_id on entries (id);
+    create table tags (tag ${text}, id ${text}, primary key (tag, id)) ${keyedTable};
+    create index tags_by_id on tags (id);
+    create table periods (
+      period ${integer}, chain ${integer}, seq ${integer} not null, primary key (period, chain)
+    ) ${keyedTable};
     create table chains (
       chain ${integer} primary key, writer ${text} not null unique, seq ${integer} not null, hash ${text} not null,
       open_from ${integer}

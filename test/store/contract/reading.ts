@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { RecordFilter } from "../../../src/store/record.js";
-import { ANA, type Engine, FIN, LOST, MINUTE, openSite, recorded, times } from "../site.js";
+import { ANA, type Engine, FIN, HOUR, LOST, MINUTE, openSite, recorded, times } from "../site.js";
 
 export function reading(engine: Engine): void {
   test("each filter narrows the record", async () => {
@@ -24,6 +24,26 @@ export function reading(engine: Engine): void {
       expect(await ids(filter)).toEqual([second]);
     expect(await ids({ tool: "*/get", text: "DOCS" })).toEqual([second]);
     expect(await ids({ text: "1_0" })).toEqual([]);
+  });
+
+  test("a search by time, by parent or for unknown calls reads none of the rest, whatever the clock did", async () => {
+    const { site, store } = await openSite(engine);
+    const damaged = await site.run(store);
+    await site.place.sql(`update entries set body = 'unreadable' where id = '${damaged}'`);
+    await expect(recorded(store)).rejects.toThrow("is damaged");
+    const since = site.now + HOUR;
+    const ids = [];
+    for (const hours of [5, -1, 0, -3, 2]) {
+      site.now = since + hours * HOUR;
+      ids.push(await site.run(store, { opening: { parent: "c_parent" } }, LOST));
+    }
+    const read = async (filter: RecordFilter) => (await recorded(store, filter)).map(({ id }) => id);
+    expect(await read({ since })).toEqual([ids[0], ids[2], ids[4]]);
+    expect(await read({ since, newestFirst: true, after: ids[4] })).toEqual([ids[2], ids[0]]);
+    expect(await read({ since: since + 6 * HOUR })).toEqual([]);
+    expect(await read({ parent: "c_parent", newestFirst: true })).toEqual(ids.toReversed());
+    await store.calls.resolve(ids[0], true, FIN);
+    expect(await read({ status: "unknown" })).toEqual(ids.slice(1));
   });
 
   test("a record of many pages is read whole, in either direction and from any call", async () => {
