@@ -137,7 +137,7 @@ function within(label: string, text: string, lift: Lift, byForm = !/^(~|\.{0,2}|
       /\b(Bearer +|Authorization: *(?:Basic|Token) +)((?:\$\{[^}]*\}|[^\s"'\\])+)/g,
       (_, scheme, token) => scheme + lift("token", token),
     )
-    .replace(PAIR, function ofPair(whole: string, name: string, joint: string, value: string): string {
+    .replace(PAIR, function ofPair(_whole: string, name: string, joint: string, value: string): string {
       const quote = /^["']/.exec(value)?.[0] ?? "";
       const inner = value.slice(quote.length, value.length - quote.length);
       const kept =
