@@ -1,6 +1,6 @@
-// Compiles src/ into dist/.
+// Compiles src/ into dist/, and writes the config's JSON Schema for editors.
 import { spawnSync } from "node:child_process";
-import { chmodSync, existsSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
@@ -8,3 +8,8 @@ rmSync("dist", { recursive: true, force: true });
 const { status } = spawnSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: ["ignore", 2, 2] });
 if (existsSync("dist/cli/main.js")) chmodSync("dist/cli/main.js", 0o755);
 process.exitCode = status ?? 1;
+
+const { z } = await import("zod");
+const { configSchema } = await import("../dist/config/schema.js");
+const schema = z.toJSONSchema(configSchema("."), { io: "input", unrepresentable: "any", target: "draft-7" });
+writeFileSync("toolcard.schema.json", `${JSON.stringify({ title: "Toolcard's config", ...schema }, null, 2)}\n`);

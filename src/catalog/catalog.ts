@@ -6,6 +6,7 @@ import { decideRules } from "../policy/decide.js";
 import { Audience } from "./audience.js";
 import type { Knowledge } from "./entries.js";
 import { joinInstructions } from "./instructions.js";
+import { type ContentDefinition, OwnContent } from "./own-content.js";
 import { buildPrompts } from "./prompts.js";
 import { Recent } from "./recent.js";
 import { type Shelf, shelfOf } from "./resources.js";
@@ -22,6 +23,7 @@ export class Catalog {
   readonly tools: readonly Tool[];
   /** The servers that are not off, by name, in the config's order. */
   readonly servers: ReadonlyMap<string, ServerSettings>;
+  readonly own: OwnContent;
   private readonly existing: readonly Tool[];
   private readonly toolsById: ReadonlyMap<string, Tool>;
   private readonly toolsByName: ReadonlyMap<string, Tool>;
@@ -35,8 +37,10 @@ export class Catalog {
     local: readonly LocalDefinition[],
     private readonly now: () => number,
     previous?: Catalog,
+    content: readonly ContentDefinition[] = [],
   ) {
     this.settings = knowledge.settings;
+    this.own = new OwnContent(content, this.settings, now);
     this.servers = new Map(this.settings.servers.filter(({ off }) => !off).map((server) => [server.name, server]));
     this.tools = buildTools(knowledge, local, previous?.toolsById);
     this.existing = this.tools.filter((tool) => !isSealed(tool, this.servers.get(tool.server)));

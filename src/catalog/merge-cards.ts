@@ -102,6 +102,7 @@ export function mergeCards(cards: readonly WrittenCard[], server?: ServerSetting
     },
     sends: last((card) => card.sends) ?? false,
     background: last((card) => card.background) ?? false,
+    lintOff: all((card) => card.lintOff),
     backend: last((card) => card.backend),
     log: { omit: all((card) => card.log?.omit), result: last((card) => card.log?.result) ?? BLANK_CARD.log.result },
   };

@@ -21,7 +21,15 @@ export async function withGateway(
   options: CommonOptions & Partial<Pick<GatewayOptions, "log" | "accepting">>,
   work: (gateway: Gateway) => Promise<number>,
 ): Promise<number> {
-  const settings = loadSettings(options.config);
+  return withGatewayOn(loadSettings(options.config), options, work);
+}
+
+/** As `withGateway`, for settings that no file holds yet. */
+export async function withGatewayOn(
+  settings: Settings,
+  options: Partial<Pick<GatewayOptions, "log" | "accepting">>,
+  work: (gateway: Gateway) => Promise<number>,
+): Promise<number> {
   const { openGateway } = await import("../gateway/open.js");
   const signals = watchSignals();
   try {

@@ -15,7 +15,10 @@ export const COMMANDS: readonly Usage[] = [
   {
     syntax: "init",
     summary: "Import hosts' server lists; write the config and the lock file",
-    flags: { "--from <file>...": "a host's config; may be repeated (default: those that are found)" },
+    flags: {
+      "--from <file>...": "a host's config; may be repeated (default: those that are found)",
+      "--wait <duration>": "how long a server may take to start (default: 20s)",
+    },
     examples: ["init", "init --from .mcp.json --from ~/.codex/config.toml"],
     load: () => import("./commands/init.js"),
   },
@@ -128,6 +131,20 @@ export const COMMANDS: readonly Usage[] = [
     flags: USER,
     examples: ["enable billing/issue_refund", "enable '*'"],
     load: () => import("./commands/enable.js"),
+  },
+  {
+    syntax: "login <server>",
+    summary: "Sign in to a server with OAuth",
+    flags: { "--user <id>": "for this user of a per_user server", "--no-browser": "only print the link" },
+    examples: ["login docs", "login mail --user ana --no-browser"],
+    load: () => import("./commands/login.js"),
+  },
+  {
+    syntax: "logout <server>",
+    summary: "Delete and revoke the sign-in to a server",
+    flags: { "--user <id>": "for this user of a per_user server" },
+    examples: ["logout docs", "logout mail --user ana"],
+    load: () => import("./commands/logout.js"),
   },
   {
     syntax: "test",

@@ -9,7 +9,7 @@ import { parseDuration } from "../core/duration.js";
 export const text = z.preprocess(
   (value) => (typeof value === "number" || typeof value === "boolean" ? String(value) : value),
   z.string(),
-);
+).meta({ type: ["string", "number", "boolean"] });
 
 export const filledText = text.pipe(z.string().min(1, "is empty. Give it a value, or leave the key out."));
 
@@ -51,4 +51,13 @@ export const pathIn = (folder: string) => filledText.transform((path) => absolut
 
 /** A list, which may be written as its one item. */
 export const listOf = <T extends z.ZodType>(item: T) =>
-  z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(item));
+  z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(item)).meta({ type: ["array", "string"] });
+
+/** A map of keys, which may be written with nothing under it. */
+export const section = <T extends z.ZodType>(keys: T) => z.preprocess((value) => value ?? {}, keys);
+
+/** Adds a fault from within a transform. `path` starts at the value that is being transformed. */
+export function refuse(context: { issues: z.core.$ZodRawIssue[] }, path: PropertyKey[], message: string): never {
+  context.issues.push({ code: "custom", path, message, input: undefined });
+  return z.NEVER;
+}

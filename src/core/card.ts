@@ -110,6 +110,7 @@ export interface WrittenCard {
   readonly log?: Partial<Card["log"]>;
   readonly tests?: readonly CardTest[];
   readonly background?: boolean;
+  readonly lintOff?: readonly string[];
   /** Of a card that is a tool, the `inputs` that have `optional: true`. */
   readonly optionalInputs?: readonly string[];
   readonly backend?: Backend;
@@ -152,6 +153,8 @@ export interface Card {
   readonly returns: Returns;
   readonly sends: boolean;
   readonly background: boolean;
+  /** The lint rules that do not apply. */
+  readonly lintOff: readonly string[];
   readonly backend?: Backend;
   readonly log: { readonly omit: readonly string[]; readonly result: "digest" | "full" | "none" };
 }
@@ -174,6 +177,7 @@ export const BLANK_CARD: Card = {
   returns: { omit: [], untrusted: false, private: false },
   sends: false,
   background: false,
+  lintOff: [],
   log: { omit: [], result: "digest" },
 };
 

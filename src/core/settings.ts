@@ -1,4 +1,7 @@
+import type { AuthSettings } from "./auth-settings.js";
 import type { Expression, Returns, Rule, Tier, WrittenCard } from "./card.js";
+import type { OAuthSettings } from "./oauth-settings.js";
+import type { SandboxSettings } from "./sandbox-settings.js";
 import type { User } from "./user.js";
 
 export interface StdioTransport {
@@ -9,6 +12,7 @@ export interface StdioTransport {
   readonly env: Readonly<Record<string, string>>;
   /** Absolute. The config's folder by default. */
   readonly cwd: string;
+  readonly sandbox?: SandboxSettings;
 }
 
 export interface HttpTransport {
@@ -16,6 +20,8 @@ export interface HttpTransport {
   readonly kind: "http" | "sse";
   readonly url: string;
   readonly headers: Readonly<Record<string, string>>;
+  /** Null for `oauth: false`. */
+  readonly oauth?: OAuthSettings | null;
 }
 
 export interface ServerSettings {
@@ -57,7 +63,10 @@ export interface Settings {
   /** Of the config before its variables are read, so that it holds no secret. */
   readonly digest: string;
   readonly store: StoreLocation;
+  /** How long the record keeps a call. Absent for ever. */
+  readonly retentionMs?: number;
   readonly users: readonly { readonly user: User; readonly token?: string }[];
+  readonly auth?: AuthSettings;
   readonly servers: readonly ServerSettings[];
   /** In the order written. */
   readonly cards: readonly WrittenCard[];

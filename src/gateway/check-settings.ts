@@ -5,6 +5,7 @@ import type { Settings } from "../core/settings.js";
 import { membersRead, problemWith } from "../policy/expressions.js";
 import { problemWithInput } from "../policy/schema-check.js";
 import { expressionsIn } from "../policy/templates.js";
+import { backendFindings } from "./card-tools/findings.js";
 import { type Finding, guardProblems, type Path } from "./check-guards.js";
 
 /** Throws `ConfigError`, with every place and cause, if a card could not be enforced as it is written. */
@@ -15,6 +16,7 @@ export function checkSettings(settings: Settings, lock?: Lock): void {
       ...ruleFindings(["servers", name, "resources", "rules"], resources ? resources.rules : []),
     ]),
     ...settings.cards.flatMap(cardFindings),
+    ...backendFindings(settings),
     ...guardProblems(settings, lock),
   ];
   const lines = findings.flatMap(([path, problem]) => (problem ? [`${settings.locate(path)}: ${problem}`] : []));

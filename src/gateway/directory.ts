@@ -43,6 +43,10 @@ export class LiveDirectory implements Directory {
     return this.state.catalog.anyToolNamed(name);
   }
 
+  ownContent(user: User, kind: "resource" | "prompt", name: string): Tool | undefined {
+    return this.state.catalog.own.find(user, kind, name);
+  }
+
   promptNamed(user: User, name: string): Soon<Prompt | undefined> {
     return whenSettled(
       () => this.state.catalog.promptNamed(user, name),

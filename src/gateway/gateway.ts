@@ -8,7 +8,7 @@ import type { User } from "../core/user.js";
 import type { Parts, PipelineEvents } from "../pipeline/parts.js";
 import type { McpSource } from "../sources/mcp/mcp-source.js";
 import type { Store } from "../store/store.js";
-import type { LocalTool } from "./local-tools.js";
+import type { LocalContent, LocalTool } from "./local-tools.js";
 import type { Service } from "./service.js";
 
 export interface GatewayOptions {
@@ -42,6 +42,9 @@ export interface Gateway extends Service {
   reachServers(waitMs: number): Promise<readonly McpSource[]>;
   /** Adds a tool while serving, and returns the way to remove it. Throws `ConfigError` if its name is taken. */
   addTool(tool: LocalTool): () => void;
+  removeTool(tool: LocalTool): void;
+  /** As `addTool`, for a resource or a prompt. */
+  addContent(content: LocalContent): () => void;
   /** Reads the lock file again now, where waiting for the watcher will not do. */
   reloadLock(): Promise<void>;
   /** Adds listeners, and returns the way to remove them. */

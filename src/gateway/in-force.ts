@@ -5,16 +5,18 @@ import type { Lock } from "../catalog/lock-file.js";
 import type { Log } from "../core/log.js";
 import type { Client } from "../core/request.js";
 import type { ServerSettings, Settings } from "../core/settings.js";
-import type { User } from "../core/user.js";
-import { createAuthenticator, needsToken } from "../identity/tokens.js";
+import { credentialsFor } from "../identity/servers/credential.js";
+import { type Authenticator, createAuthenticator, needsToken } from "../identity/tokens.js";
 import type { Directory, Parts, PipelineEvents } from "../pipeline/parts.js";
 import { createMask } from "../policy/secrets.js";
 import type { McpSource } from "../sources/mcp/mcp-source.js";
 import { openMcpSource } from "../sources/mcp/open.js";
 import type { Store } from "../store/store.js";
+import { Backends } from "./card-tools/backends.js";
+import { cardTools } from "./card-tools/card-tools.js";
 import { LiveDirectory } from "./directory.js";
 import type { GatewayOptions } from "./gateway.js";
-import { allReturns, type LocalTool, localSource, localTools } from "./local-tools.js";
+import { allReturns, type LocalContent, type LocalTool, localSource, localTools } from "./local-tools.js";
 import { maskedLog } from "./masked-log.js";
 import { eraMemory } from "./servers/eras.js";
 import { Pool } from "./servers/pool.js";
@@ -33,12 +35,13 @@ interface Configured {
   readonly settings: Settings;
   readonly mask: Mask;
   readonly lists: Lists;
-  readonly authenticate: (token: string | undefined) => User | undefined;
+  readonly authenticate: Authenticator;
 }
 
 /** What is worked out again when a tool is added or removed. */
 interface Assembled {
   readonly added: readonly LocalTool[];
+  readonly content: readonly LocalContent[];
   readonly local: readonly LocalTool[];
   readonly parts: Parts;
 }
@@ -49,6 +52,7 @@ export class InForce {
   readonly now: () => number;
   readonly pool = new Pool({ open: (server) => this.openSource(server), isLocked: () => this.lock !== undefined });
   readonly directory: Directory = new LiveDirectory(this);
+  readonly backends = new Backends();
   configured: Configured;
   private assembled: Assembled;
   private lastCatalog: Catalog | undefined;
@@ -62,7 +66,7 @@ export class InForce {
     this.now = options.now ?? Date.now;
     this.configured = configure(options.settings);
     this.log = maskedLog(options.log, (value) => this.configured.mask(value));
-    this.assembled = this.assemble(this.configured, options.tools ?? []);
+    this.assembled = this.assemble(this.configured, options.tools ?? [], []);
     this.pool.configure(options.settings.servers);
   }
 
@@ -79,7 +83,7 @@ export class InForce {
     if (this.isStale || !this.lastCatalog) {
       const { settings, mask } = this.configured;
       const knowledge = { settings, mask, lock: this.lock, offers: this.pool.offers() };
-      this.lastCatalog = new Catalog(knowledge, this.assembled.local, this.now, this.lastCatalog);
+      this.lastCatalog = new Catalog(knowledge, this.assembled.local, this.now, this.lastCatalog, this.assembled.content);
       this.isStale = false;
     }
     return this.lastCatalog;
@@ -95,7 +99,7 @@ export class InForce {
 
   useSettings(settings: Settings): void {
     const configured = configure(settings);
-    this.assembled = this.assemble(configured, this.assembled.added);
+    this.assembled = this.assemble(configured, this.assembled.added, this.assembled.content);
     this.configured = configured;
     this.pool.configure(settings.servers);
     this.startServers();
@@ -109,11 +113,21 @@ export class InForce {
 
   addTool(tool: LocalTool): () => void {
     this.useAdded([...this.assembled.added, tool]);
-    return () => this.useAdded(this.assembled.added.filter((other) => other !== tool));
+    return () => this.removeTool(tool);
   }
 
-  private useAdded(added: readonly LocalTool[]): void {
-    this.assembled = this.assemble(this.configured, added);
+  removeTool(tool: LocalTool): void {
+    this.useAdded(this.assembled.added.filter((other) => other !== tool));
+  }
+
+  addContent(one: LocalContent): () => void {
+    const use = (content: readonly LocalContent[]): void => this.useAdded(this.assembled.added, content);
+    use([...this.assembled.content, one]);
+    return () => use(this.assembled.content.filter((other) => other !== one));
+  }
+
+  private useAdded(added: readonly LocalTool[], content = this.assembled.content): void {
+    this.assembled = this.assemble(this.configured, added, content);
     this.invalidate();
   }
 
@@ -122,10 +136,10 @@ export class InForce {
     this.around.changed();
   }
 
-  private assemble({ settings, mask }: Configured, added: readonly LocalTool[]): Assembled {
+  private assemble({ settings, mask }: Configured, added: readonly LocalTool[], content: readonly LocalContent[]): Assembled {
     const { store, events } = this.around;
-    const local = localTools(settings, added, store);
-    const own = localSource(local);
+    const local = localTools(settings, [...cardTools(settings, added, this.backends), ...added], store, content);
+    const own = localSource(local, content);
     const parts: Parts = {
       settings,
       store,
@@ -133,11 +147,11 @@ export class InForce {
       mask,
       directory: this.directory,
       sourceOf: (server) => (server === "" ? own : this.pool.get(server)),
-      tracksFlow: allReturns(settings, local).some((returns) => returns.untrusted || returns.private),
+      tracksFlow: allReturns(settings, [...local, ...content]).some((returns) => returns.untrusted || returns.private),
       log: this.log,
       now: this.now,
     };
-    return { added, local, parts };
+    return { added, content, local, parts };
   }
 
   private openSource(server: ServerSettings): McpSource {
@@ -151,6 +165,7 @@ export class InForce {
         return needsToken(settings());
       },
       ...eraMemory(server, this.around.store, this.now),
+      credentialOf: credentialsFor(this.settings, server, this.around.store),
       offerChanged: () => this.invalidate(),
       clients: () =>
         this.around

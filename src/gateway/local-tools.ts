@@ -1,3 +1,4 @@
+import { type ContentDefinition, contentKey } from "../catalog/own-content.js";
 import type { LocalDefinition } from "../catalog/tools.js";
 import type { Returns } from "../core/card.js";
 import { ConfigError } from "../core/errors.js";
@@ -12,9 +13,14 @@ export interface LocalTool extends LocalDefinition {
   readonly source: Source;
 }
 
+/** A resource or a prompt that no MCP server offers, with what answers for it. */
+export interface LocalContent extends ContentDefinition {
+  readonly source: Source;
+}
+
 /** Every local tool under one config: the gateway's own, and those that were `added` through the library. */
-export function localTools(settings: Settings, added: readonly LocalTool[], store: Store): LocalTool[] {
-  const cuts = allReturns(settings, added).some((returns) => returns.maxChars !== undefined);
+export function localTools(settings: Settings, added: readonly LocalTool[], store: Store, content: readonly LocalContent[]): LocalTool[] {
+  const cuts = allReturns(settings, [...added, ...content]).some((returns) => returns.maxChars !== undefined);
   const hasTasks = [...settings.cards, ...added.map((tool) => tool.card)].some((card) => card?.background);
   const builtIn: LocalTool[] = [];
   if (cuts) builtIn.push({ definition: READ_RESULT, builtIn: "read", source: pageSource(store) });
@@ -33,8 +39,12 @@ function distinct(tools: LocalTool[]): LocalTool[] {
 }
 
 /** The source of the server `""`: it hands each call to its tool's own. */
-export function localSource(tools: readonly LocalTool[]): Source {
+export function localSource(tools: readonly LocalTool[], content: readonly LocalContent[]): Source {
   const sources = new Map(tools.map(({ definition, source }) => [definition.name, source]));
+  for (const one of content) {
+    if (sources.has(contentKey(one))) throw new ConfigError(`The ${contentKey(one)} is defined twice. Remove one.`);
+    sources.set(contentKey(one), one.source);
+  }
   return {
     send: (permit, outgoing) =>
       sources.get(outgoing.definition?.name ?? "")?.send(permit, outgoing) ??
@@ -43,7 +53,7 @@ export function localSource(tools: readonly LocalTool[]): Source {
 }
 
 /** What every card and every server's `resources` say of results. */
-export function allReturns(settings: Settings, added: readonly LocalTool[]): Partial<Returns>[] {
+export function allReturns(settings: Settings, added: readonly Pick<LocalTool, "card">[]): Partial<Returns>[] {
   const cards = [...settings.cards, ...added.map((tool) => tool.card)].map((card) => card?.returns);
   const resources = settings.servers.map((server) => (server.resources ? server.resources.returns : undefined));
   return [...cards, ...resources].filter((returns) => returns !== undefined);

@@ -23,7 +23,7 @@ import { FirstLists } from "./first-lists.js";
 import type { Gateway, GatewayOptions } from "./gateway.js";
 import { InFlight } from "./in-flight.js";
 import { InForce } from "./in-force.js";
-import type { LocalTool } from "./local-tools.js";
+import type { LocalContent, LocalTool } from "./local-tools.js";
 import { loadLock } from "./lock-keeper.js";
 import { maskedLog } from "./masked-log.js";
 import { CAPABILITIES, type Method, methodsOf } from "./methods.js";
@@ -108,7 +108,7 @@ class OpenGateway implements Gateway {
     return needsToken(this.settings);
   }
 
-  authenticate(token: string | undefined): User | undefined {
+  authenticate(token: string | undefined): User | undefined | Promise<User | undefined> {
     return this.state.configured.authenticate(token);
   }
 
@@ -184,6 +184,14 @@ class OpenGateway implements Gateway {
     return this.state.addTool(tool);
   }
 
+  removeTool(tool: LocalTool): void {
+    this.state.removeTool(tool);
+  }
+
+  addContent(content: LocalContent): () => void {
+    return this.state.addContent(content);
+  }
+
   reloadLock(): Promise<void> {
     return this.reloader.reloadLock();
   }
@@ -203,7 +211,7 @@ class OpenGateway implements Gateway {
     const settled = (): Promise<unknown> =>
       Promise.all([this.inFlight.drained(), tasksEnded(this.store), this.configRecorded]);
     // Servers end first, so that their calls are settled as interrupted. What is left waits for something else.
-    await this.state.pool.close();
+    await Promise.all([this.state.pool.close(), this.state.backends.close()]);
     await within(SETTLE_MS, settled());
     this.inFlight.cancelAll("The gateway is stopping.");
     await within(SETTLE_MS, settled());

@@ -18,6 +18,8 @@ const ALLOW: Decision = { verdict: "allow", reasons: [], observed: [], charges: 
 /** A `resources/read`, under its server's `resources` rules and `returns`. Never rejects. */
 export async function readResource(request: Request, parts: Parts): Promise<Outcome> {
   const uri = typeof request.params.uri === "string" ? request.params.uri : "";
+  const own = parts.directory.ownContent(request.user, "resource", uri);
+  if (own) return fetch(beginCall("resource", own, request, parts), uri);
   const found = await parts.directory.resourceAt(request.user, uri);
   const guards = found?.server.resources;
   if (!guards) return unknown(beginCall("resource", standIn(uri), request, parts));
@@ -29,6 +31,8 @@ export async function readResource(request: Request, parts: Parts): Promise<Outc
 /** A `prompts/get`. Never rejects. */
 export async function getPrompt(request: Request, parts: Parts): Promise<Outcome> {
   const name = typeof request.params.name === "string" ? request.params.name : "";
+  const own = parts.directory.ownContent(request.user, "prompt", name);
+  if (own) return fetch(beginCall("prompt", own, request, parts));
   const prompt = await parts.directory.promptNamed(request.user, name);
   const call = beginCall("prompt", standIn(prompt?.id ?? name.slice(0, 200), prompt), request, parts);
   if (!prompt) return unknown(call);

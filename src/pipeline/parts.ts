@@ -22,6 +22,8 @@ export interface Directory {
   toolWithId(user: User, id: string): Soon<Tool | undefined>;
   /** Whoever may see it. Only for the record of a call that was refused as unknown. */
   anyToolNamed(name: string): Tool | undefined;
+  /** A resource or a prompt of the program's own, as the `read` tool that stands for it. */
+  ownContent(user: User, kind: "resource" | "prompt", name: string): Tool | undefined;
   promptNamed(user: User, name: string): Soon<Prompt | undefined>;
   /** The server that has a resource, and the URI under which that server knows it. */
   resourceAt(user: User, uri: string): Soon<{ readonly server: ServerSettings; readonly uri: string } | undefined>;

@@ -31,9 +31,9 @@ export async function run(
   if (delivery.kind === "result" && delivery.result.value.resultType === "task") {
     delivery = await followTask(call, permit, delivery.result.value);
   }
-  const asked = delivery.kind === "result" && delivery.result.value.resultType === "input_required";
-  const next = asked
-    ? await nextRound(call, permit, call.parts.mask(delivery.result.value), delivery.result.value.requestState, round)
+  const answer = delivery.kind === "result" ? delivery.result.value : undefined;
+  const next = answer?.resultType === "input_required"
+    ? await nextRound(call, permit, call.parts.mask(answer), answer.requestState, round)
     : await settle(call, permit, delivery, round);
   if (!("status" in next)) return run(call, permit, opening, next, round + 1);
   if (next.code !== "input_required") call.parts.events.callEnded(opening, next, elapsedMs(call));

@@ -29,7 +29,7 @@ export async function sendAs(
   const outgoing: Outgoing = {
     method,
     params,
-    definition: call.kind === "tool" ? tool.definition : undefined,
+    definition: call.kind === "tool" || tool.server === "" ? tool.definition : undefined,
     scope: tool.card.backend && scopeOf(call),
     user: request.user,
     caller: parts.settings.secrets.length > 0 ? masking(call) : request.caller,
@@ -52,8 +52,8 @@ function paramsOf(
   const { name } = tool.definition;
   // `task` would ask a 2025-11-25 server for the experimental form of tasks, whose result no card could shape.
   const params: JsonObject = { ...request.params, inputResponses, requestState, task: undefined };
-  if (kind === "resource") params.uri = name;
-  else params.name = name;
+  if (kind !== "resource") params.name = name;
+  else if (tool.server !== "") params.uri = name;
   if (kind === "tool") params.arguments = args;
   return params;
 }

@@ -71,7 +71,7 @@ export async function openDesk(cards, answer = () => data({ ok: true }), { secre
         sourceOf: (server) => (server === "s" ? source : pageSource(store)),
         mask: createMask(secrets),
         tracksFlow: tools.some(({ card }) => card.returns.untrusted || card.returns.private),
-        events: { approvalAsked: ({ id }) => desk.announced.push(id), callEnded() {} },
+        events: { approvalAsked: ({ id }) => desk.announced.push(id), callEnded() {}, taskEnded() {} },
         log: SILENT_LOG,
       };
     },

@@ -2,11 +2,9 @@ import type { HttpBackend } from "../../core/backend.js";
 import type { Scope } from "../../core/card.js";
 import { isObject, type Json, stringifyJson } from "../../core/json.js";
 import { VERSION } from "../../core/version.js";
-import { render } from "../../policy/templates.js";
+import { partsOf, textOf as filledIn } from "../../policy/templates.js";
 import type { HttpRequest } from "../../sources/http/exchange.js";
 import { fill, fillObject, UnfitArgument } from "./fill.js";
-
-const PLACEHOLDER = /(\{\{[\s\S]*?\}\})/;
 
 /** The request of an `http` card. Every value is encoded for its place. Throws `UnfitArgument` or `RuleError`. */
 export function httpRequestOf(backend: HttpBackend, scope: Scope): HttpRequest {
@@ -36,12 +34,12 @@ export function headersOf(templates: Readonly<Record<string, string>>, scope: Sc
 
 function urlOf(template: string, scope: Scope): URL {
   let text = "";
-  for (const [index, part] of template.split(PLACEHOLDER).entries()) {
+  for (const [index, part] of partsOf(template).entries()) {
     if (index % 2 === 0) {
       text += part;
       continue;
     }
-    const value = render(part, scope);
+    const value = filledIn(part, scope);
     // Encoding is not enough for dots: URLs resolve `%2e%2e`, and some servers decode `%2F` before they route.
     if (
       !text.includes("?") &&

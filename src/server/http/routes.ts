@@ -1,12 +1,15 @@
 import type { RequestListener, ServerResponse } from "node:http";
 import { messageOf } from "../../core/errors.js";
 import type { Service } from "../../gateway/service.js";
+import { METADATA_PATH } from "./protected-resource.js";
 
 /** Every path that the listener serves. */
 export function routes(service: Service, mcp: RequestListener): RequestListener {
   const table = new Map<string, RequestListener>([
     ["/mcp", mcp],
     ["/mcp/", mcp],
+    [METADATA_PATH, mcp],
+    [`${METADATA_PATH}/mcp`, mcp],
     ["/healthz", (_request, response) => sendText(response, 200, "ok")],
     ["/readyz", (_request, response) => void sendReadiness(service, response)],
   ]);

@@ -1,0 +1,85 @@
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import type { WrittenCard } from "../core/card.js";
+import { digestOf } from "../core/digest.js";
+import { ConfigError } from "../core/errors.js";
+import type { ServerSettings, Settings } from "../core/settings.js";
+import type { Document, Path } from "./document.js";
+import { faultsError, parseOrThrow } from "./faults.js";
+import { readDocument } from "./read-document.js";
+import { configSchema, type WrittenConfig } from "./schema.js";
+import { secretsOf } from "./secrets.js";
+import { cardKeys, writtenCard } from "./sections/card.js";
+import { type Environment, type Expanded, expandVariables } from "./variables.js";
+
+const SERVER_SECTIONS: readonly unknown[] = ["servers", "mcpServers"];
+const TEXT_KEYS: readonly unknown[] = ["args", "env", "headers", "token", "tenant", "roles"];
+
+/** Throws `ConfigError`, with the file, the line and the fix. */
+export function loadSettings(file: string, env: Environment = process.env): Settings {
+  if (!existsSync(file)) {
+    throw new ConfigError(`${file} does not exist. Run "toolcard init" to write it, or name another with --config.`);
+  }
+  const folder = dirname(resolve(file));
+  const document = readDocument(file, ([section, , key]) => section !== "tools" && TEXT_KEYS.includes(key));
+  // An editor empties the file for a moment as it saves, and that must not pass for a config with no guards.
+  if (document.value === null) throw new ConfigError(`${file}:1:1: the file is empty. Start with "servers: {}".`);
+  return { ...settingsOf(document, folder, env), file: resolve(file), lockFile: join(folder, "toolcard.lock") };
+}
+
+/** The same keys as a file has, given by a program. Throws `ConfigError`. */
+export function settingsFromObject(config: object, folder: string, env: Environment = process.env): Settings {
+  return settingsOf({ value: config, locate: (path) => ["config", ...path].join(".") }, resolve(folder), env);
+}
+
+let ownCardKeys: ReturnType<typeof cardKeys> | undefined;
+
+/** The card of a definition in the library. Throws `ConfigError`. */
+export function cardFromObject(key: string, keys: object): WrittenCard {
+  ownCardKeys ??= cardKeys(process.cwd());
+  return writtenCard(key, parseOrThrow(ownCardKeys, keys, (path) => path.join(".")));
+}
+
+function settingsOf({ value, locate }: Document, folder: string, env: Environment): Settings {
+  const expanded = expandVariables(value, env, folder);
+  // Only a server can be turned off by itself. Anywhere else, going on without the value could drop a guard.
+  const fatal = expanded.unset.filter(({ path }) => !SERVER_SECTIONS.includes(path[0]));
+  if (fatal.length > 0) throw faultsError(fatal.map(({ path, name }) => `${locate(path)}: ${unsetMessage(name)}`));
+
+  const config = parseOrThrow(configSchema(folder), expanded.value, locate);
+  const pasted = new Set<unknown>(config.mcpServers.map(({ name }) => name));
+  const twice = config.servers.find(({ name }) => pasted.has(name))?.name;
+  if (twice) throw new ConfigError(`${locate(["mcpServers", twice])}: "${twice}" is under "servers" too. Remove one.`);
+  const asWritten = (path: Path): Path => (path[0] === "servers" && pasted.has(path[1]) ? ["mcpServers", ...path.slice(1)] : path);
+  const { store, retention, users, auth, tools, flow, webhook, http, bounds } = config;
+  return {
+    folder,
+    digest: digestOf(value),
+    store,
+    retentionMs: retention,
+    users,
+    auth,
+    servers: serversOf(config, expanded),
+    cards: tools,
+    flow: { windowMs: flow.window },
+    webhook,
+    http,
+    bounds,
+    secrets: secretsOf(config, expanded.secrets),
+    locate: (path) => locate(asWritten(path)),
+  };
+}
+
+function serversOf({ servers, mcpServers, users, auth }: WrittenConfig, { unset }: Expanded): ServerSettings[] {
+  const isShared = users.length > 0 || auth !== undefined;
+  return [...servers, ...mcpServers].map(({ filed: _, roots = !isShared, ...server }) => {
+    const missing = new Set(unset.filter(({ path }) => path[1] === server.name).map(({ name }) => unsetMessage(name)));
+    const off = { cause: "unset", message: `Server "${server.name}" is off: ${[...missing].join(" ")}` } as const;
+    return { ...server, roots, off: server.off ?? (missing.size > 0 ? off : undefined) };
+  });
+}
+
+function unsetMessage(name: string): string {
+  if (!/^\w+$/.test(name)) return `\${${name}} is not a variable that Toolcard reads. Write \${NAME}, or $\${ for the characters themselves.`;
+  return `the variable ${name} is not set. Set it, or write \${${name}:-default}.`;
+}

@@ -1,0 +1,54 @@
+import { constants } from "node:buffer";
+import { z } from "zod";
+import { DEFAULT_BOUNDS, type StoreLocation } from "../core/settings.js";
+import { absolutePath, filledText, listOf, positiveCount, positiveDuration, refuse, section, webUrl } from "./fields.js";
+import { authSection } from "./sections/auth.js";
+import { cardsSection } from "./sections/card.js";
+import { serversSection } from "./sections/servers.js";
+import { usersSection } from "./sections/users.js";
+
+const store = (folder: string) =>
+  filledText.transform((place, context): StoreLocation => {
+    if (/^postgres(ql)?:\/\//.test(place)) return { kind: "postgres", url: place };
+    const path = place.replace(/^sqlite:(\/\/)?/, "");
+    if (/^\w+:\/\/|^:memory:$/.test(path)) return refuse(context, [], "must be a file's path or a postgres:// URL.");
+    return { kind: "sqlite", path: absolutePath(folder, path) };
+  });
+
+const atMost = (most: number) => positiveCount.refine((value) => value <= most, `must be at most ${most}.`);
+
+const bounds = z
+  .strictObject({
+    message_bytes: atMost(Math.floor(constants.MAX_STRING_LENGTH / 2)).default(DEFAULT_BOUNDS.messageBytes),
+    nesting: atMost(1000).default(DEFAULT_BOUNDS.nesting),
+    sessions: positiveCount.default(DEFAULT_BOUNDS.sessions),
+    calls_in_flight: positiveCount.default(DEFAULT_BOUNDS.callsInFlight),
+  })
+  .transform(({ message_bytes, calls_in_flight, ...same }) => ({ ...same, messageBytes: message_bytes, callsInFlight: calls_in_flight }));
+
+const http = z
+  .strictObject({
+    public_url: webUrl.optional().describe("Where clients and approvers reach the gateway, if that is through a proxy."),
+    hosts: listOf(filledText).default([]).describe("Further names that the Host header may give."),
+    origins: listOf(webUrl).default([]).describe("Web origins whose pages may call."),
+  })
+  .transform(({ public_url, ...same }) => ({ ...same, publicUrl: public_url?.replace(/\/+$/, "") }));
+
+/** Every key of the config. Relative paths start at `folder`. */
+export const configSchema = (folder: string) =>
+  z.strictObject({
+    $schema: z.string().optional().describe("For editors."),
+    store: store(folder).prefault(".toolcard/store.db").describe("A SQLite file, or a postgres:// URL."),
+    retention: positiveDuration.optional().describe("How long the record keeps a call. By default, for ever."),
+    users: section(usersSection).prefault({}).describe("Who may call, by id."),
+    auth: authSection.optional().describe("The identity provider whose JWTs are accepted."),
+    servers: section(serversSection(folder)).prefault({}).describe("The MCP servers behind the gateway, by name."),
+    mcpServers: section(serversSection(folder)).prefault({}).describe("Another spelling of servers."),
+    tools: section(cardsSection(folder)).prefault({}).describe("Cards, by a tool's id or a pattern with *."),
+    flow: section(z.strictObject({ window: positiveDuration.prefault("1h").describe("How long what a user has seen counts.") })).prefault({}),
+    webhook: z.strictObject({ url: webUrl, secret: filledText.optional() }).optional().describe("Announces waiting approvals and ended tasks."),
+    http: section(http).prefault({}),
+    bounds: section(bounds).prefault({}).describe("Past one of these, Toolcard refuses."),
+  });
+
+export type WrittenConfig = z.output<ReturnType<typeof configSchema>>;

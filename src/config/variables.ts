@@ -1,0 +1,48 @@
+import { homedir } from "node:os";
+import type { Path } from "./document.js";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface Expanded {
+  readonly value: unknown;
+  /** The references that could not be filled in. They stay in the value as written. */
+  readonly unset: readonly { readonly path: Path; readonly name: string }[];
+  readonly secrets: readonly string[];
+}
+
+const REFERENCE = /\$\$\{|\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}|\$\{([^}]*)\}/g;
+
+export function namesSecret(name: unknown): boolean {
+  const words = String(name).replace(/([a-z])([A-Z])/g, "$1_$2");
+  return /(key|token|password|passwd|authorization)(?![a-z])|secret|credential/i.test(words);
+}
+
+/** Fills in `${NAME}`, `${NAME:-default}` and `${env:NAME}` in every string, once. `$${` is a literal `${`. */
+export function expandVariables(written: unknown, env: Environment, folder: string): Expanded {
+  const unset: { path: Path; name: string }[] = [];
+  const secrets: string[] = [];
+  // Hosts' own, so that their lists can be pasted in.
+  const builtIn = new Map([["workspaceFolder", folder], ["userHome", homedir()]]);
+
+  const expandText = (text: string, path: Path): string =>
+    text.replace(REFERENCE, (whole, name: string | undefined, fallback: string | undefined, other: string | undefined) => {
+      if (whole === "$${") return "${";
+      const given = name !== undefined && Object.hasOwn(env, name) ? env[name] : undefined;
+      const isSecretPlace = namesSecret(path.at(-1)) && path.at(-2) !== "once";
+      if (given && (isSecretPlace || namesSecret(name))) secrets.push(given);
+      const value = given || (fallback ?? given ?? builtIn.get(name ?? ""));
+      if (value === undefined) unset.push({ path, name: name ?? other ?? "" });
+      return value ?? whole;
+    });
+  const expand = (value: unknown, path: Path): unknown => {
+    if (typeof value === "string") return expandText(value, path);
+    if (Array.isArray(value)) return value.map((item, index) => expand(item, [...path, index]));
+    if (!isPlainObject(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, expand(member, [...path, key])]));
+  };
+  return { value: expand(written, []), unset, secrets };
+}
+
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+}

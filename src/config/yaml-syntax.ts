@@ -1,0 +1,69 @@
+import { type Document, isAlias, isMap, isScalar, isSeq, type Node, parseDocument } from "yaml";
+import { MAX_NESTING, type Member, SyntaxFault, type Written } from "./document.js";
+
+/** Aliases of aliases can make a small file stand for billions of values. */
+const MAX_VALUES = 1_000_000;
+
+const QUOTE_IT = "Put the whole value in double quotes.";
+const ADVICE: Record<string, string> = {
+  TAG_RESOLVE_FAILED: `YAML reads a leading "!" as a tag. ${QUOTE_IT}`,
+  BAD_ALIAS: `YAML reads a leading "*" as an alias. Put the pattern in double quotes.`,
+  BLOCK_AS_IMPLICIT_KEY: `Check the indentation. If the value holds ": ", put it in double quotes.`,
+  TAB_AS_INDENT: "Indent with spaces.",
+  MULTIPLE_DOCS: `Remove the "---" between them.`,
+};
+
+/** Throws `SyntaxFault`. */
+export function parseYaml(text: string): Written {
+  const document = parseDocument(text, { prettyErrors: false, uniqueKeys: false });
+  const [fault] = [...document.errors, ...document.warnings].sort((one, other) => one.pos[0] - other.pos[0]);
+  if (fault) {
+    const line = text.slice(text.lastIndexOf("\n", fault.pos[0] - 1) + 1).split("\n", 1)[0] ?? "";
+    const guess = /:\s+!/.test(line) ? ADVICE.TAG_RESOLVE_FAILED : /\$\{|\{\{|:\s+['"]/.test(line) ? QUOTE_IT : "Mend it there.";
+    const cause = fault.code === "MULTIPLE_DOCS" ? "The file has several documents" : fault.message.replace(/\.$/, "");
+    throw new SyntaxFault(fault.pos[0], `${cause}. ${ADVICE[fault.code] ?? guess}`);
+  }
+  return new Reader(document).read(document.contents, 0, 0);
+}
+
+class Reader {
+  private values = 0;
+
+  constructor(private readonly document: Document) {}
+
+  read(node: unknown, around: number, depth: number): Written {
+    const at = (node as Node | null)?.range?.[0] ?? around;
+    if (depth > MAX_NESTING || ++this.values > MAX_VALUES) {
+      throw new SyntaxFault(at, `The file passes the limit of ${MAX_NESTING} levels or ${MAX_VALUES} values, with its aliases written out.`);
+    }
+    // A lone "!" is dropped without a warning, which would turn `! allowed` into its opposite.
+    if ((node as Node | null)?.tag === "!") throw new SyntaxFault(at, ADVICE.TAG_RESOLVE_FAILED as string);
+    if (isAlias(node)) {
+      const target = node.resolve(this.document);
+      if (!target) throw new SyntaxFault(at, `There is no anchor &${node.source}. ${ADVICE.BAD_ALIAS}`);
+      return this.read(target, at, depth + 1);
+    }
+    if (isSeq(node)) return { at, items: node.items.map((item) => this.read(item, at, depth + 1)) };
+    if (isMap(node)) return { at, members: merged(node.items.map(({ key, value }) => this.member(key, value, at, depth + 1))) };
+    return isScalar(node) ? { at, scalar: node.value, source: node.source ?? "" } : { at, scalar: null, source: "" };
+  }
+
+  private member(keyNode: unknown, valueNode: unknown, around: number, depth: number): Member {
+    const key = this.read(keyNode, around, depth);
+    if (!("scalar" in key)) throw new SyntaxFault(key.at, `YAML reads a leading "{" or "[" as a map or a list. ${QUOTE_IT}`);
+    return { key: key.source, at: key.at, value: this.read(valueNode, key.at, depth) };
+  }
+}
+
+/** `<<: *base` brings in the members that the map does not give itself. */
+function merged(members: readonly Member[]): Member[] {
+  const taken = new Set(members.map(({ key }) => key));
+  return members.flatMap((member) => {
+    if (member.key !== "<<") return [member];
+    const bases = "items" in member.value ? member.value.items : [member.value];
+    return bases.flatMap((base) => {
+      if (!("members" in base)) throw new SyntaxFault(base.at, `"<<" takes a map, such as an alias of one.`);
+      return base.members.filter(({ key }) => !taken.has(key) && taken.add(key));
+    });
+  });
+}
