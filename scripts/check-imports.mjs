@@ -5,21 +5,24 @@ import { join, posix, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parse } from "@babel/parser";
 
-const PARTS = ["core", "wire", "config", "policy", "store", "identity", "catalog", "sources"];
+const PARTS = ["core", "wire", "config", "policy", "store", "identity", "catalog", "sources", "search"];
 const GATEWAY_AND_BELOW = [...PARTS, "pipeline", "gateway"];
 const WAYS_IN = ["server", "audit", "providers", "lint", "eval"];
 
 /** What each folder may import beside itself. `.` is the files at the top, such as the library's entry. */
 const MAY_IMPORT = new Map([
   ["core", []],
-  ...["wire", "config", "policy", "store", "identity"].map((folder) => [folder, ["core"]]),
+  ...["wire", "config", "policy", "store", "identity", "search"].map((folder) => [folder, ["core"]]),
   ["catalog", ["core", "policy"]],
   ["sources", ["core", "wire"]],
   ["pipeline", PARTS],
   ["gateway", [...PARTS, "pipeline"]],
   ...WAYS_IN.map((folder) => [folder, GATEWAY_AND_BELOW]),
-  [".", [...GATEWAY_AND_BELOW, ...WAYS_IN]],
-  ["cli", [...GATEWAY_AND_BELOW, ...WAYS_IN, "."]],
+  ["eval", [...GATEWAY_AND_BELOW, "providers"]],
+  ["console", [...GATEWAY_AND_BELOW, "server", "audit", "lint"]],
+  ["library", [...GATEWAY_AND_BELOW, "server", "providers", "console"]],
+  [".", ["core", "sources", "providers", "library"]],
+  ["cli", [...GATEWAY_AND_BELOW, ...WAYS_IN, "console"]],
 ]);
 
 const folderOf = (file) => (file.includes("/") ? file.slice(0, file.indexOf("/")) : ".");

@@ -6,6 +6,7 @@ import type { Catalog } from "./catalog.js";
 import type { Mask } from "./definitions.js";
 import { listedTool } from "./listed-tool.js";
 import { distinct } from "./resources.js";
+import { describeGroups, SEARCH_TOOLS, shortList } from "./search-mode.js";
 
 /** The member of a list result that holds its items. */
 export type ListKind = "tools" | "prompts" | "resources" | "resourceTemplates";
@@ -29,14 +30,19 @@ export class Lists {
   /** The JSON text of each item. */
   items(kind: ListKind, catalog: Catalog, user: User): readonly string[] {
     if (kind === "tools") return this.toolList(catalog, user).items;
+    const own = catalog.own.listedFor(user, kind);
+    const isOwn = (item: JsonObject, key: string): boolean => own.some((one) => one[key] === item[key]);
+    const texts = own.map((item) => this.text(item, () => this.mask(item)));
     if (kind === "prompts") {
-      const prompts = catalog.promptsFor(user);
-      return prompts.map((prompt) => this.text(prompt, () => ({ ...this.mask(prompt.definition), name: prompt.name })));
+      const prompts = catalog.promptsFor(user).filter(({ name }) => !isOwn({ name }, "name"));
+      return texts.concat(
+        prompts.map((prompt) => this.text(prompt, () => ({ ...this.mask(prompt.definition), name: prompt.name }))),
+      );
     }
-    const found = distinct(catalog.shelvesFor(user), kind === "resources" ? "resources" : "templates");
-    return found
-      .filter(({ server, uri }) => kind !== "resources" || catalog.showsResource(user, server.name, uri))
-      .map(({ item }) => this.text(item, () => this.mask(item)));
+    const found = distinct(catalog.shelvesFor(user), kind === "resources" ? "resources" : "templates")
+      .filter(({ item }) => !isOwn(item, kind === "resources" ? "uri" : "uriTemplate"))
+      .filter(({ server, uri }) => kind !== "resources" || catalog.showsResource(user, server.name, uri));
+    return texts.concat(found.map(({ item }) => this.text(item, () => this.mask(item))));
   }
 
   /** One tool as the list shows it. */
@@ -59,10 +65,20 @@ export class Lists {
     const tools = catalog.toolsFor(user);
     let list = this.toolLists.get(tools);
     if (!list) {
-      list = { items: tools.map((tool) => this.text(tool, () => this.tool(tool, catalog))) };
+      const { mode, pinned } = catalog.settings.catalog;
+      const item = (tool: Tool): string => this.text(tool, () => this.tool(tool, catalog));
+      const searchItem = (tool: Tool): string =>
+        tool.definition === SEARCH_TOOLS ? this.searchTool(tool, tools, catalog) : item(tool);
+      list = { items: mode === "search" ? shortList(tools, pinned).map(searchItem) : tools.map(item) };
       this.toolLists.set(tools, list);
     }
     return list;
+  }
+
+  /** Its description names the groups, which differ from one user to the next. */
+  private searchTool(tool: Tool, seen: readonly Tool[], catalog: Catalog): string {
+    const listed = this.tool(tool, catalog);
+    return stringifyJson({ ...listed, description: `${listed.description}\n\n${this.mask(describeGroups(seen))}` });
   }
 
   private text(item: object, listed: () => JsonObject): string {

@@ -38,10 +38,21 @@ export class OwnContent {
   find(user: User, kind: ContentDefinition["kind"], name: string): Tool | undefined {
     const found =
       this.all.find((one) => contentKey(one) === `${kind} ${name}`) ??
-      this.all.find(({ listed }) => kind === "resource" && listed.uriTemplate && matchTemplate(String(listed.uriTemplate), name));
+      this.all.find(
+        ({ listed }) => kind === "resource" && listed.uriTemplate && matchTemplate(String(listed.uriTemplate), name),
+      );
     if (!found || !this.admits(user, found)) return undefined;
     const definition = { name: contentKey(found) };
-    return { id: name, name, server: "", risk: "read", definition, digest: "", card: mergeCards([found.card]), quarantined: false };
+    return {
+      id: name,
+      name,
+      server: "",
+      risk: "read",
+      definition,
+      digest: "",
+      card: mergeCards([found.card]),
+      quarantined: false,
+    };
   }
 
   private admits(user: User, { card: { who }, listed }: ContentDefinition): boolean {

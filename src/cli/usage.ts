@@ -18,9 +18,32 @@ export const COMMANDS: readonly Usage[] = [
     flags: {
       "--from <file>...": "a host's config; may be repeated (default: those that are found)",
       "--wait <duration>": "how long a server may take to start (default: 20s)",
+      "--openapi <file>": "draft cards from an OpenAPI description instead",
+      "--operation <id>...": `with --openapi: an operationId, "METHOD /path" or a pattern; may be repeated`,
+      "--base-url <url>": "with --openapi: the API's address, in place of the description's",
     },
-    examples: ["init", "init --from .mcp.json --from ~/.codex/config.toml"],
+    examples: [
+      "init",
+      "init --from .mcp.json --from ~/.codex/config.toml",
+      "init --openapi shop.yaml --operation getOrder",
+    ],
     load: () => import("./commands/init.js"),
+  },
+  {
+    syntax: "add <server>",
+    summary: "Add a server from an MCP registry or a server.json, pinned, with its tools waiting for review",
+    flags: {
+      "--registry <url>": "the registry (default: $TOOLCARD_REGISTRY, or the official one)",
+      "--name <name>": "its name in the config",
+      "--via <way>": "npm, pypi, nuget, oci or remote (default: the first that can be pinned)",
+      "--set <name=value>...": "a value for one of its inputs; may be repeated",
+    },
+    examples: [
+      "add io.github.acme/weather",
+      "add io.github.acme/weather@1.2.0 --set UNITS=celsius",
+      "add ./server.json",
+    ],
+    load: () => import("./commands/add.js"),
   },
   {
     syntax: "check",
@@ -105,6 +128,24 @@ export const COMMANDS: readonly Usage[] = [
     load: () => import("./commands/log.js"),
   },
   {
+    syntax: "trim",
+    summary: "Remove old calls from the record, and leave the chain checkable",
+    flags: { "--keep <duration>": "how far back to keep (default: the config's retention)", ...USER },
+    examples: ["trim --keep 90d"],
+    load: () => import("./commands/trim.js"),
+  },
+  {
+    syntax: "move-store",
+    summary: "Copy a SQLite store, whole, into an empty PostgreSQL store",
+    flags: {
+      "--from <file>": "default: the config's store if it is a file, or else .toolcard/store.db",
+      "--to <url>": "default: the config's store",
+      ...USER,
+    },
+    examples: ["move-store --to postgres://toolcard@db.example.com/toolcard", "move-store --from old/store.db"],
+    load: () => import("./commands/move-store.js"),
+  },
+  {
     syntax: "replay",
     summary: "List the recorded calls that another config would have decided differently",
     flags: { "--against <file>": "the other config (required)" },
@@ -145,6 +186,20 @@ export const COMMANDS: readonly Usage[] = [
     flags: { "--user <id>": "for this user of a per_user server" },
     examples: ["logout docs", "logout mail --user ana"],
     load: () => import("./commands/logout.js"),
+  },
+  {
+    syntax: "console",
+    summary: "Print a sign-in link, serving the console first if nothing else does",
+    flags: { ...USER, "--port <port>": "where to serve it, on loopback (default: a free port)" },
+    examples: ["console", "console --user fin"],
+    load: () => import("./commands/console.js"),
+  },
+  {
+    syntax: "search [query...]",
+    summary: "Rank the tools that a user may see",
+    flags: { ...USER, "--limit <n>": "the most tools to print (default: 10)", "--server <name>": "only this server's" },
+    examples: [`search "refund a charge"`, `search "open issues" --server github --limit 3 --json`],
+    load: () => import("./commands/search.js"),
   },
   {
     syntax: "test",

@@ -34,7 +34,12 @@ export class SyntaxFault extends Error {
 export const MAX_NESTING = 100;
 
 /** Throws `ConfigError`. Where `isText` holds, a number or a boolean is kept as it was typed, so that 1.10 stays 1.10. */
-export function documentOf(name: string, text: string, parse: (text: string) => Written, isText: (path: Path) => boolean): Document {
+export function documentOf(
+  name: string,
+  text: string,
+  parse: (text: string) => Written,
+  isText: (path: Path) => boolean,
+): Document {
   const placeOf = (at: number): string => {
     const lines = text.slice(0, at).split("\n");
     return `${name}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
@@ -53,7 +58,8 @@ function plainValue(written: Written, path: Path, isText: (path: Path) => boolea
     const object: Record<string, unknown> = {};
     for (const { key, at, value } of written.members) {
       if (key === "__proto__") throw new SyntaxFault(at, `"__proto__" cannot be a key here. Use another name.`);
-      if (Object.hasOwn(object, key)) throw new SyntaxFault(at, `${JSON.stringify(key)} is given twice. Merge the two, or remove one.`);
+      if (Object.hasOwn(object, key))
+        throw new SyntaxFault(at, `${JSON.stringify(key)} is given twice. Merge the two, or remove one.`);
       object[key] = plainValue(value, [...path, key], isText);
     }
     return object;

@@ -17,7 +17,15 @@ const KINDS: Record<string, string> = {
 };
 /** What people write from habit, where spelling alone would not find the key. */
 const USUAL_SLIPS = new Map(
-  Object.entries({ serverUrl: "url", httpUrl: "url", tier: "risk", enabled: "disabled", cards: "tools", window: "per", environment: "env" }),
+  Object.entries({
+    serverUrl: "url",
+    httpUrl: "url",
+    tier: "risk",
+    enabled: "disabled",
+    cards: "tools",
+    window: "per",
+    environment: "env",
+  }),
 );
 
 /** Checks a value against a schema whose messages complete a sentence. Throws `ConfigError`, with a line for each fault. */
@@ -79,5 +87,9 @@ function adviceOn(key: string, known: readonly string[]): string {
 function kindOf(value: unknown): string {
   if (value === null) return "empty";
   if (value instanceof ExactNumber) return "a number with too many digits";
-  return Array.isArray(value) ? "a list" : typeof value === "boolean" ? String(value) : (KINDS[typeof value] ?? `a ${typeof value}`);
+  return Array.isArray(value)
+    ? "a list"
+    : typeof value === "boolean"
+      ? String(value)
+      : (KINDS[typeof value] ?? `a ${typeof value}`);
 }

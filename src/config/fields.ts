@@ -6,10 +6,9 @@ import { parseDuration } from "../core/duration.js";
 // The kinds of value that many keys share. A message completes a sentence that starts with the key's name.
 
 /** Text. What YAML read as a number or a boolean, such as a port or `true` in `env`, counts as it was typed. */
-export const text = z.preprocess(
-  (value) => (typeof value === "number" || typeof value === "boolean" ? String(value) : value),
-  z.string(),
-).meta({ type: ["string", "number", "boolean"] });
+export const text = z
+  .preprocess((value) => (typeof value === "number" || typeof value === "boolean" ? String(value) : value), z.string())
+  .meta({ type: ["string", "number", "boolean"] });
 
 export const filledText = text.pipe(z.string().min(1, "is empty. Give it a value, or leave the key out."));
 
@@ -51,7 +50,9 @@ export const pathIn = (folder: string) => filledText.transform((path) => absolut
 
 /** A list, which may be written as its one item. */
 export const listOf = <T extends z.ZodType>(item: T) =>
-  z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(item)).meta({ type: ["array", "string"] });
+  z
+    .preprocess((value) => (typeof value === "string" ? [value] : value), z.array(item))
+    .meta({ type: ["array", "string"] });
 
 /** A map of keys, which may be written with nothing under it. */
 export const section = <T extends z.ZodType>(keys: T) => z.preprocess((value) => value ?? {}, keys);

@@ -4,7 +4,8 @@ import { MAX_NESTING, SyntaxFault, type Written } from "./document.js";
 
 /** JSON with comments and trailing commas. Throws `SyntaxFault`. */
 export function parseJsonWithComments(text: string): Written {
-  if (nestsDeeperThan(text, MAX_NESTING)) throw new SyntaxFault(0, `The file passes the limit of ${MAX_NESTING} levels.`);
+  if (nestsDeeperThan(text, MAX_NESTING))
+    throw new SyntaxFault(0, `The file passes the limit of ${MAX_NESTING} levels.`);
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   if (errors[0]) {
@@ -15,7 +16,11 @@ export function parseJsonWithComments(text: string): Written {
     const { type, offset: at = 0, length = 0, value = null, children = [] } = node ?? {};
     if (type === "array") return { at, items: children.map(read) };
     if (type !== "object") return { at, scalar: value, source: text.slice(at, at + length) };
-    const members = children.map(({ offset, children: [key, member] = [] }) => ({ key: key?.value, at: offset, value: read(member) }));
+    const members = children.map(({ offset, children: [key, member] = [] }) => ({
+      key: key?.value,
+      at: offset,
+      value: read(member),
+    }));
     return { at, members };
   };
   return read(tree);

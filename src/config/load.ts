@@ -37,7 +37,10 @@ let ownCardKeys: ReturnType<typeof cardKeys> | undefined;
 /** The card of a definition in the library. Throws `ConfigError`. */
 export function cardFromObject(key: string, keys: object): WrittenCard {
   ownCardKeys ??= cardKeys(process.cwd());
-  return writtenCard(key, parseOrThrow(ownCardKeys, keys, (path) => path.join(".")));
+  return writtenCard(
+    key,
+    parseOrThrow(ownCardKeys, keys, (path) => path.join(".")),
+  );
 }
 
 function settingsOf({ value, locate }: Document, folder: string, env: Environment): Settings {
@@ -50,8 +53,9 @@ function settingsOf({ value, locate }: Document, folder: string, env: Environmen
   const pasted = new Set<unknown>(config.mcpServers.map(({ name }) => name));
   const twice = config.servers.find(({ name }) => pasted.has(name))?.name;
   if (twice) throw new ConfigError(`${locate(["mcpServers", twice])}: "${twice}" is under "servers" too. Remove one.`);
-  const asWritten = (path: Path): Path => (path[0] === "servers" && pasted.has(path[1]) ? ["mcpServers", ...path.slice(1)] : path);
-  const { store, retention, users, auth, tools, flow, webhook, http, bounds } = config;
+  const asWritten = (path: Path): Path =>
+    path[0] === "servers" && pasted.has(path[1]) ? ["mcpServers", ...path.slice(1)] : path;
+  const { store, retention, users, auth, tools, catalog, flow, webhook, http, bounds } = config;
   return {
     folder,
     digest: digestOf(value),
@@ -61,6 +65,7 @@ function settingsOf({ value, locate }: Document, folder: string, env: Environmen
     auth,
     servers: serversOf(config, expanded),
     cards: tools,
+    catalog,
     flow: { windowMs: flow.window },
     webhook,
     http,
@@ -80,6 +85,7 @@ function serversOf({ servers, mcpServers, users, auth }: WrittenConfig, { unset 
 }
 
 function unsetMessage(name: string): string {
-  if (!/^\w+$/.test(name)) return `\${${name}} is not a variable that Toolcard reads. Write \${NAME}, or $\${ for the characters themselves.`;
+  if (!/^\w+$/.test(name))
+    return `\${${name}} is not a variable that Toolcard reads. Write \${NAME}, or $\${ for the characters themselves.`;
   return `the variable ${name} is not set. Set it, or write \${${name}:-default}.`;
 }

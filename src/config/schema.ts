@@ -1,9 +1,19 @@
 import { constants } from "node:buffer";
 import { z } from "zod";
 import { DEFAULT_BOUNDS, type StoreLocation } from "../core/settings.js";
-import { absolutePath, filledText, listOf, positiveCount, positiveDuration, refuse, section, webUrl } from "./fields.js";
+import {
+  absolutePath,
+  filledText,
+  listOf,
+  positiveCount,
+  positiveDuration,
+  refuse,
+  section,
+  webUrl,
+} from "./fields.js";
 import { authSection } from "./sections/auth.js";
 import { cardsSection } from "./sections/card.js";
+import { catalogSection } from "./sections/catalog.js";
 import { serversSection } from "./sections/servers.js";
 import { usersSection } from "./sections/users.js";
 
@@ -24,11 +34,17 @@ const bounds = z
     sessions: positiveCount.default(DEFAULT_BOUNDS.sessions),
     calls_in_flight: positiveCount.default(DEFAULT_BOUNDS.callsInFlight),
   })
-  .transform(({ message_bytes, calls_in_flight, ...same }) => ({ ...same, messageBytes: message_bytes, callsInFlight: calls_in_flight }));
+  .transform(({ message_bytes, calls_in_flight, ...same }) => ({
+    ...same,
+    messageBytes: message_bytes,
+    callsInFlight: calls_in_flight,
+  }));
 
 const http = z
   .strictObject({
-    public_url: webUrl.optional().describe("Where clients and approvers reach the gateway, if that is through a proxy."),
+    public_url: webUrl
+      .optional()
+      .describe("Where clients and approvers reach the gateway, if that is through a proxy."),
     hosts: listOf(filledText).default([]).describe("Further names that the Host header may give."),
     origins: listOf(webUrl).default([]).describe("Web origins whose pages may call."),
   })
@@ -45,8 +61,14 @@ export const configSchema = (folder: string) =>
     servers: section(serversSection(folder)).prefault({}).describe("The MCP servers behind the gateway, by name."),
     mcpServers: section(serversSection(folder)).prefault({}).describe("Another spelling of servers."),
     tools: section(cardsSection(folder)).prefault({}).describe("Cards, by a tool's id or a pattern with *."),
-    flow: section(z.strictObject({ window: positiveDuration.prefault("1h").describe("How long what a user has seen counts.") })).prefault({}),
-    webhook: z.strictObject({ url: webUrl, secret: filledText.optional() }).optional().describe("Announces waiting approvals and ended tasks."),
+    catalog: section(catalogSection(folder)).prefault({}).describe("How the model finds tools."),
+    flow: section(
+      z.strictObject({ window: positiveDuration.prefault("1h").describe("How long what a user has seen counts.") }),
+    ).prefault({}),
+    webhook: z
+      .strictObject({ url: webUrl, secret: filledText.optional() })
+      .optional()
+      .describe("Announces waiting approvals and ended tasks."),
     http: section(http).prefault({}),
     bounds: section(bounds).prefault({}).describe("Past one of these, Toolcard refuses."),
   });

@@ -7,7 +7,7 @@ const SHORTEST = 6;
 
 /** The values to mask: those that variables brought in under a secret's name, and what is a secret by its place. */
 export function secretsOf(config: WrittenConfig, fromVariables: readonly string[]): string[] {
-  const { store, users, auth, servers, mcpServers, tools, webhook } = config;
+  const { store, users, auth, servers, mcpServers, tools, catalog, webhook } = config;
   const databases = [store, ...tools.flatMap(({ backend }) => (backend?.kind === "sql" ? [backend.database] : []))];
   const all = [
     // A server that echoes a credential seldom repeats its scheme.
@@ -15,6 +15,7 @@ export function secretsOf(config: WrittenConfig, fromVariables: readonly string[
     ...users.map(({ token }) => token),
     auth?.console?.clientSecret,
     webhook?.secret,
+    catalog.embeddings?.key,
     ...databases.flatMap((database) => ("url" in database ? passwordsIn(database.url) : [])),
     ...[...servers, ...mcpServers].flatMap(({ transport, filed }) =>
       transport.kind === "stdio"

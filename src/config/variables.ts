@@ -22,18 +22,24 @@ export function expandVariables(written: unknown, env: Environment, folder: stri
   const unset: { path: Path; name: string }[] = [];
   const secrets: string[] = [];
   // Hosts' own, so that their lists can be pasted in.
-  const builtIn = new Map([["workspaceFolder", folder], ["userHome", homedir()]]);
+  const builtIn = new Map([
+    ["workspaceFolder", folder],
+    ["userHome", homedir()],
+  ]);
 
   const expandText = (text: string, path: Path): string =>
-    text.replace(REFERENCE, (whole, name: string | undefined, fallback: string | undefined, other: string | undefined) => {
-      if (whole === "$${") return "${";
-      const given = name !== undefined && Object.hasOwn(env, name) ? env[name] : undefined;
-      const isSecretPlace = namesSecret(path.at(-1)) && path.at(-2) !== "once";
-      if (given && (isSecretPlace || namesSecret(name))) secrets.push(given);
-      const value = given || (fallback ?? given ?? builtIn.get(name ?? ""));
-      if (value === undefined) unset.push({ path, name: name ?? other ?? "" });
-      return value ?? whole;
-    });
+    text.replace(
+      REFERENCE,
+      (whole, name: string | undefined, fallback: string | undefined, other: string | undefined) => {
+        if (whole === "$${") return "${";
+        const given = name !== undefined && Object.hasOwn(env, name) ? env[name] : undefined;
+        const isSecretPlace = namesSecret(path.at(-1)) && path.at(-2) !== "once";
+        if (given && (isSecretPlace || namesSecret(name))) secrets.push(given);
+        const value = given || (fallback ?? given ?? builtIn.get(name ?? ""));
+        if (value === undefined) unset.push({ path, name: name ?? other ?? "" });
+        return value ?? whole;
+      },
+    );
   const expand = (value: unknown, path: Path): unknown => {
     if (typeof value === "string") return expandText(value, path);
     if (Array.isArray(value)) return value.map((item, index) => expand(item, [...path, index]));

@@ -19,7 +19,11 @@ export function parseYaml(text: string): Written {
   const [fault] = [...document.errors, ...document.warnings].sort((one, other) => one.pos[0] - other.pos[0]);
   if (fault) {
     const line = text.slice(text.lastIndexOf("\n", fault.pos[0] - 1) + 1).split("\n", 1)[0] ?? "";
-    const guess = /:\s+!/.test(line) ? ADVICE.TAG_RESOLVE_FAILED : /\$\{|\{\{|:\s+['"]/.test(line) ? QUOTE_IT : "Mend it there.";
+    const guess = /:\s+!/.test(line)
+      ? ADVICE.TAG_RESOLVE_FAILED
+      : /\$\{|\{\{|:\s+['"]/.test(line)
+        ? QUOTE_IT
+        : "Mend it there.";
     const cause = fault.code === "MULTIPLE_DOCS" ? "The file has several documents" : fault.message.replace(/\.$/, "");
     throw new SyntaxFault(fault.pos[0], `${cause}. ${ADVICE[fault.code] ?? guess}`);
   }
@@ -34,7 +38,10 @@ class Reader {
   read(node: unknown, around: number, depth: number): Written {
     const at = (node as Node | null)?.range?.[0] ?? around;
     if (depth > MAX_NESTING || ++this.values > MAX_VALUES) {
-      throw new SyntaxFault(at, `The file passes the limit of ${MAX_NESTING} levels or ${MAX_VALUES} values, with its aliases written out.`);
+      throw new SyntaxFault(
+        at,
+        `The file passes the limit of ${MAX_NESTING} levels or ${MAX_VALUES} values, with its aliases written out.`,
+      );
     }
     // A lone "!" is dropped without a warning, which would turn `! allowed` into its opposite.
     if ((node as Node | null)?.tag === "!") throw new SyntaxFault(at, ADVICE.TAG_RESOLVE_FAILED as string);
@@ -44,13 +51,15 @@ class Reader {
       return this.read(target, at, depth + 1);
     }
     if (isSeq(node)) return { at, items: node.items.map((item) => this.read(item, at, depth + 1)) };
-    if (isMap(node)) return { at, members: merged(node.items.map(({ key, value }) => this.member(key, value, at, depth + 1))) };
+    if (isMap(node))
+      return { at, members: merged(node.items.map(({ key, value }) => this.member(key, value, at, depth + 1))) };
     return isScalar(node) ? { at, scalar: node.value, source: node.source ?? "" } : { at, scalar: null, source: "" };
   }
 
   private member(keyNode: unknown, valueNode: unknown, around: number, depth: number): Member {
     const key = this.read(keyNode, around, depth);
-    if (!("scalar" in key)) throw new SyntaxFault(key.at, `YAML reads a leading "{" or "[" as a map or a list. ${QUOTE_IT}`);
+    if (!("scalar" in key))
+      throw new SyntaxFault(key.at, `YAML reads a leading "{" or "[" as a map or a list. ${QUOTE_IT}`);
     return { key: key.source, at: key.at, value: this.read(valueNode, key.at, depth) };
   }
 }

@@ -1,5 +1,6 @@
 import type { AuthSettings } from "./auth-settings.js";
 import type { Expression, Returns, Rule, Tier, WrittenCard } from "./card.js";
+import type { CatalogSettings } from "./catalog-settings.js";
 import type { OAuthSettings } from "./oauth-settings.js";
 import type { SandboxSettings } from "./sandbox-settings.js";
 import type { User } from "./user.js";
@@ -70,6 +71,7 @@ export interface Settings {
   readonly servers: readonly ServerSettings[];
   /** In the order written. */
   readonly cards: readonly WrittenCard[];
+  readonly catalog: CatalogSettings;
   readonly flow: { readonly windowMs: number };
   readonly webhook?: { readonly url: string; readonly secret?: string };
   /** The config's `http`: names and origins, beyond loopback's, under which the gateway may be reached. */

@@ -19,12 +19,13 @@ export function pendingChanges({ catalog }: Gateway, lock: Lock | undefined = ca
 
 /**
  * Accepts the changes that `pattern` covers, or all, into the lock file and onto the record, and returns them. It takes
- * the servers as the gateway knows them now: call `reachServers` first.
+ * the servers as the gateway knows them now: call `reachServers` first. `choose` may narrow them, or throw.
  */
 export async function acceptDefinitions(
   gateway: Gateway,
   pattern: string | undefined,
   actor: Actor,
+  choose = (pending: Change[]): Change[] => pending,
 ): Promise<Change[]> {
   const { store, settings } = gateway;
   const file = settings.lockFile;
@@ -33,7 +34,7 @@ export async function acceptDefinitions(
   if (!release) throw new ActRefused(`Another process is writing ${file}. Try again.`);
   try {
     const lock = readLock(file) ?? new Map();
-    const accepted = pendingChanges(gateway, lock).filter(({ id }) => coversTool(pattern ?? "*", id));
+    const accepted = choose(pendingChanges(gateway, lock).filter(({ id }) => coversTool(pattern ?? "*", id)));
     // A mistyped pattern must not create an empty lock file, which would hold back every tool.
     if (accepted.length === 0 && pattern !== undefined && pattern !== "*") return accepted;
     const details = { file, pattern, changes: accepted.map(summary) };

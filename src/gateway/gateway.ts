@@ -7,8 +7,10 @@ import type { Tool } from "../core/tool.js";
 import type { User } from "../core/user.js";
 import type { Parts, PipelineEvents } from "../pipeline/parts.js";
 import type { McpSource } from "../sources/mcp/mcp-source.js";
+import type { Source } from "../sources/source.js";
 import type { Store } from "../store/store.js";
 import type { LocalContent, LocalTool } from "./local-tools.js";
+import type { Finder } from "./search/finder.js";
 import type { Service } from "./service.js";
 
 export interface GatewayOptions {
@@ -23,6 +25,8 @@ export interface GatewayOptions {
   /** Tools that no server offers, present from the start. */
   readonly tools?: readonly LocalTool[];
   readonly now?: () => number;
+  /** Stands between the pipeline and each source, after admission. Eval stubs tools here. */
+  readonly intercept?: (source: Source, server: string) => Source;
 }
 
 /** The assembled parts, as the command line and the other ways in use them. */
@@ -32,6 +36,8 @@ export interface Gateway extends Service {
   readonly parts: Parts;
   /** What exists now, with the lock file and the offers that it was made from. */
   readonly catalog: Catalog;
+  /** Ranks what a user may see, and gives any tool as a list would show it. */
+  readonly finder: Finder;
   /** A `tools/call`, with the outcome that `serve` turns into a reply. Never rejects. */
   call(request: Request): Promise<Outcome>;
   /** Every tool known now, whoever may see it: hidden, restricted and quarantined ones too. */

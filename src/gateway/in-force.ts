@@ -18,6 +18,8 @@ import { LiveDirectory } from "./directory.js";
 import type { GatewayOptions } from "./gateway.js";
 import { allReturns, type LocalContent, type LocalTool, localSource, localTools } from "./local-tools.js";
 import { maskedLog } from "./masked-log.js";
+import { Finder } from "./search/finder.js";
+import { searchModeTools } from "./search/tools.js";
 import { eraMemory } from "./servers/eras.js";
 import { Pool } from "./servers/pool.js";
 
@@ -26,6 +28,8 @@ export interface Around {
   readonly store: Store;
   readonly events: PipelineEvents;
   clients(): readonly Client[];
+  /** Waits as a first list of tools does. */
+  toolsListed(): Promise<void> | undefined;
   /** `catalog` may now differ. */
   changed(): void;
 }
@@ -53,6 +57,7 @@ export class InForce {
   readonly pool = new Pool({ open: (server) => this.openSource(server), isLocked: () => this.lock !== undefined });
   readonly directory: Directory = new LiveDirectory(this);
   readonly backends = new Backends();
+  readonly finder: Finder = new Finder(this, () => this.around.toolsListed());
   configured: Configured;
   private assembled: Assembled;
   private lastCatalog: Catalog | undefined;
@@ -83,7 +88,13 @@ export class InForce {
     if (this.isStale || !this.lastCatalog) {
       const { settings, mask } = this.configured;
       const knowledge = { settings, mask, lock: this.lock, offers: this.pool.offers() };
-      this.lastCatalog = new Catalog(knowledge, this.assembled.local, this.now, this.lastCatalog, this.assembled.content);
+      this.lastCatalog = new Catalog(
+        knowledge,
+        this.assembled.local,
+        this.now,
+        this.lastCatalog,
+        this.assembled.content,
+      );
       this.isStale = false;
     }
     return this.lastCatalog;
@@ -136,9 +147,14 @@ export class InForce {
     this.around.changed();
   }
 
-  private assemble({ settings, mask }: Configured, added: readonly LocalTool[], content: readonly LocalContent[]): Assembled {
+  private assemble(
+    { settings, mask }: Configured,
+    added: readonly LocalTool[],
+    content: readonly LocalContent[],
+  ): Assembled {
     const { store, events } = this.around;
-    const local = localTools(settings, [...cardTools(settings, added, this.backends), ...added], store, content);
+    const ofConfig = [...searchModeTools(settings, this.finder), ...cardTools(settings, added, this.backends)];
+    const local = localTools(settings, [...ofConfig, ...added], store, content);
     const own = localSource(local, content);
     const parts: Parts = {
       settings,
@@ -146,7 +162,10 @@ export class InForce {
       events,
       mask,
       directory: this.directory,
-      sourceOf: (server) => (server === "" ? own : this.pool.get(server)),
+      sourceOf: (server) => {
+        const source = server === "" ? own : this.pool.get(server);
+        return source && this.options.intercept ? this.options.intercept(source, server) : source;
+      },
       tracksFlow: allReturns(settings, [...local, ...content]).some((returns) => returns.untrusted || returns.private),
       log: this.log,
       now: this.now,

@@ -19,7 +19,12 @@ export interface LocalContent extends ContentDefinition {
 }
 
 /** Every local tool under one config: the gateway's own, and those that were `added` through the library. */
-export function localTools(settings: Settings, added: readonly LocalTool[], store: Store, content: readonly LocalContent[]): LocalTool[] {
+export function localTools(
+  settings: Settings,
+  added: readonly LocalTool[],
+  store: Store,
+  content: readonly LocalContent[],
+): LocalTool[] {
   const cuts = allReturns(settings, [...added, ...content]).some((returns) => returns.maxChars !== undefined);
   const hasTasks = [...settings.cards, ...added.map((tool) => tool.card)].some((card) => card?.background);
   const builtIn: LocalTool[] = [];

@@ -30,6 +30,7 @@ import { CAPABILITIES, type Method, methodsOf } from "./methods.js";
 import { Observers } from "./observers.js";
 import { recordConfig } from "./record-config.js";
 import { Reloader } from "./reload.js";
+import type { Finder } from "./search/finder.js";
 import type { Attachment } from "./service.js";
 import { announcements } from "./webhook/announcements.js";
 import { Webhook } from "./webhook/webhook.js";
@@ -76,6 +77,7 @@ class OpenGateway implements Gateway {
       store,
       events: this.observers,
       clients: () => this.clients.all(),
+      toolsListed: () => this.firstLists.waitFor("tools"),
       changed: () => this.clients.tellSoon(),
     });
     this.log = this.state.log;
@@ -102,6 +104,10 @@ class OpenGateway implements Gateway {
 
   get catalog(): Catalog {
     return this.state.catalog;
+  }
+
+  get finder(): Finder {
+    return this.state.finder;
   }
 
   get needsToken(): boolean {
@@ -207,6 +213,7 @@ class OpenGateway implements Gateway {
 
   private async shutDown(): Promise<void> {
     this.reloader.close();
+    this.finder.close();
     const began = performance.now();
     const settled = (): Promise<unknown> =>
       Promise.all([this.inFlight.drained(), tasksEnded(this.store), this.configRecorded]);

@@ -6,6 +6,7 @@ const RETRY_MS = 1000;
 
 /** Puts a loaded config on the record: its digest and its names, and no value. It tries until the store takes it. */
 export async function recordConfig({ settings, store, log }: Parts, isClosed: () => boolean): Promise<void> {
+  store.record.retain(settings.retentionMs);
   const details = {
     digest: settings.digest,
     file: settings.file,

@@ -18,7 +18,8 @@ export interface CallFacts<Args> extends Known {
 export type Condition<Facts> = string | ((facts: Facts) => boolean);
 
 type RuleKeys = { readonly id?: string; readonly message?: string; readonly observe?: boolean };
-export type RuleOf<Args> = RuleKeys & ({ readonly deny: Condition<CallFacts<Args>> } | { readonly ask: Condition<CallFacts<Args>> });
+export type RuleOf<Args> = RuleKeys &
+  ({ readonly deny: Condition<CallFacts<Args>> } | { readonly ask: Condition<CallFacts<Args>> });
 
 export type LimitKeys = ({ readonly calls: number } | { readonly sum: string; readonly max: number }) & {
   readonly per: string;
@@ -47,7 +48,9 @@ export interface CardKeys<Args> {
   readonly hidden?: boolean;
   readonly inputs?: Readonly<Record<string, object | boolean>>;
   readonly bind?: Readonly<Record<string, string | number | boolean | ((facts: Known) => unknown)>>;
-  readonly lookup?: Readonly<Record<string, { readonly tool: string; readonly args?: Readonly<Record<string, unknown>> }>>;
+  readonly lookup?: Readonly<
+    Record<string, { readonly tool: string; readonly args?: Readonly<Record<string, unknown>> }>
+  >;
   readonly rules?: readonly RuleOf<Args>[];
   readonly limits?: readonly LimitKeys[];
   readonly approval?: { readonly [Key in "by" | "show" | "expires" | "wait" | "remember"]?: string };
@@ -59,5 +62,10 @@ export interface CardKeys<Args> {
   readonly returns?: ReturnsKeys;
   readonly sends?: boolean;
   readonly log?: { readonly omit?: readonly string[]; readonly result?: "digest" | "full" | "none" };
-  readonly tests?: readonly { readonly user?: unknown; readonly args?: object; readonly lookup?: object; readonly expect: Verdict }[];
+  readonly tests?: readonly {
+    readonly user?: unknown;
+    readonly args?: object;
+    readonly lookup?: object;
+    readonly expect: Verdict;
+  }[];
 }

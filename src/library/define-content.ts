@@ -69,7 +69,9 @@ export function defineResource(spec: ResourceSpec): DefinedContent<"resource"> {
   };
 }
 
-export function definePrompt<Input extends object | undefined = undefined>(spec: PromptSpec<Input>): DefinedContent<"prompt"> {
+export function definePrompt<Input extends object | undefined = undefined>(
+  spec: PromptSpec<Input>,
+): DefinedContent<"prompt"> {
   const faults = new Faults("Prompt", spec);
   const { name, title, description, input, get, ...keys } = spec;
   faults.checkName();
@@ -89,20 +91,25 @@ export function definePrompt<Input extends object | undefined = undefined>(spec:
     async handle(params, context) {
       const sent = isObject(params.arguments) ? params.arguments : {};
       const missing = parameters.find((parameter) => parameter.required && sent[parameter.name] === undefined);
-      const parsed = missing ? { problem: `"${missing.name}" is required.` } : ((await parser?.parse(sent, [])) ?? { args: sent });
+      const parsed = missing
+        ? { problem: `"${missing.name}" is required.` }
+        : ((await parser?.parse(sent, [])) ?? { args: sent });
       if (parsed.problem !== undefined) throw new ToolError(parsed.problem);
       const given = await get((parser?.outputFor(parsed.args) ?? sent) as ArgsOf<Input>, context);
-      const messages = (typeof given === "string" ? [{ role: "user", content: given }] : given).map(({ role, content }) => ({
-        role,
-        content: typeof content === "string" ? { type: "text", text: content } : parseJson(stringifyJson(content)),
-      }));
+      const messages = (typeof given === "string" ? [{ role: "user", content: given }] : given).map(
+        ({ role, content }) => ({
+          role,
+          content: typeof content === "string" ? { type: "text", text: content } : parseJson(stringifyJson(content)),
+        }),
+      );
       return { description, messages };
     },
   };
 }
 
 function contentCard(keys: object, known: readonly string[], faults: Faults): WrittenCard {
-  for (const key of Object.keys(keys)) faults.require(key, known.includes(key), `is not a key here. Guards are: ${known.join(", ")}`);
+  for (const key of Object.keys(keys))
+    faults.require(key, known.includes(key), `is not a key here. Guards are: ${known.join(", ")}`);
   return cardOf("content", keys, faults);
 }
 

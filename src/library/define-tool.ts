@@ -48,7 +48,11 @@ export function defineTool<
   const faults = new Faults("Tool", spec);
   const { name, title, description, input = NO_ARGUMENTS, output, run, ...keys } = spec;
   faults.checkName();
-  faults.require("description", typeof description === "string" && description.trim() !== "", "must say what the tool does");
+  faults.require(
+    "description",
+    typeof description === "string" && description.trim() !== "",
+    "must say what the tool does",
+  );
   faults.require("run", typeof run === "function", "must be a function");
   const card = cardOf(name, keys, faults);
 

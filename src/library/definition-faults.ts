@@ -16,7 +16,9 @@ export class Faults {
   }
 
   fail(field: string, problem: string): never {
-    throw new ConfigError(`${this.subject}: ${field ? `"${field}" ` : ""}${problem}${problem.endsWith(".") ? "" : "."}`);
+    throw new ConfigError(
+      `${this.subject}: ${field ? `"${field}" ` : ""}${problem}${problem.endsWith(".") ? "" : "."}`,
+    );
   }
 
   require(field: string, holds: boolean, problem: string): void {
@@ -46,6 +48,7 @@ export class Faults {
 export function cardOf(key: string, keys: object, faults: Faults): WrittenCard {
   const card = faults.attempt("", () => cardFromObject(key, keys));
   if (card.backend) faults.fail(card.backend.kind, "makes a card a tool by itself, so it belongs in the config");
-  for (const [path, problem] of cardFindings(card)) if (problem) faults.fail(path.slice(2).join("."), `is wrong: ${problem}`);
+  for (const [path, problem] of cardFindings(card))
+    if (problem) faults.fail(path.slice(2).join("."), `is wrong: ${problem}`);
   return card;
 }

@@ -16,7 +16,11 @@ export class Handlers {
   constructor(private readonly log: () => Log) {}
 
   tool({ definition, card, handle }: DefinedTool): LocalTool {
-    return { definition, card, source: this.source((params, context) => handle(params.arguments as JsonObject, context), toolDelivery) };
+    return {
+      definition,
+      card,
+      source: this.source((params, context) => handle(params.arguments as JsonObject, context), toolDelivery),
+    };
   }
 
   content({ kind, listed, card, handle }: DefinedContent): LocalContent {

@@ -32,9 +32,13 @@ export class ArgumentParser {
 
   readonly parse = (args: JsonObject, bound: readonly string[]): Parsed | Promise<Parsed> => {
     const declared =
-      this.undeclared.length === 0 ? args : Object.fromEntries(Object.entries(args).filter(([name]) => !this.undeclared.includes(name)));
+      this.undeclared.length === 0
+        ? args
+        : Object.fromEntries(Object.entries(args).filter(([name]) => !this.undeclared.includes(name)));
     const result = this.schema["~standard"].validate(declared);
-    return result instanceof Promise ? result.then((late) => this.accept(late, args, bound)) : this.accept(result, args, bound);
+    return result instanceof Promise
+      ? result.then((late) => this.accept(late, args, bound))
+      : this.accept(result, args, bound);
   };
 
   outputFor(args: JsonObject): unknown {

@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { mountConsole } from "../console/mount.js";
 import { Cancellation } from "../core/cancellation.js";
 import { ConfigError } from "../core/errors.js";
 import { type JsonObject, parseJson, stringifyJson } from "../core/json.js";
@@ -7,6 +8,7 @@ import type { Request } from "../core/request.js";
 import type { User } from "../core/user.js";
 import type { Gateway } from "../gateway/gateway.js";
 import { answerApproval } from "../pipeline/answer-approval.js";
+import type { Provider, Toolset, ToolsetOptions } from "../providers/toolset.js";
 import { type McpHandler, mcpHandler } from "../server/http/endpoint.js";
 import { listenHttp } from "../server/http.js";
 import { serveStdio } from "../server/stdio.js";
@@ -82,7 +84,11 @@ export class Toolcard {
   }
 
   /** One call through the pipeline. A refusal or a failure is an outcome, not an exception. */
-  call<Args, Result>(tool: DefinedTool<Args, Result>, args: Partial<Args>, options?: CallOptions): Promise<CallOutcome<Result>>;
+  call<Args, Result>(
+    tool: DefinedTool<Args, Result>,
+    args: Partial<Args>,
+    options?: CallOptions,
+  ): Promise<CallOutcome<Result>>;
   call(name: string, args?: unknown, options?: CallOptions): Promise<CallOutcome>;
   async call(tool: string | DefinedTool, args: unknown = {}, options: CallOptions = {}): Promise<CallOutcome> {
     const { signal, onProgress } = options;
@@ -102,15 +108,41 @@ export class Toolcard {
   /** What this user's model sees. */
   async listTools(options: AsUser = {}): Promise<ListedTool[]> {
     const caller = { capabilities: {}, cancellation: new Cancellation() };
-    const { result, error } = await this.#gateway.serve({ method: "tools/list", params: {}, user: this.#user(options), route: "library", caller });
+    const { result, error } = await this.#gateway.serve({
+      method: "tools/list",
+      params: {},
+      user: this.#user(options),
+      route: "library",
+      caller,
+    });
     if (error) throw new Error(error.message);
     return JSON.parse(result.text).tools;
+  }
+
+  /** This user's tools in a model provider's format, with the way to run the model's calls. */
+  async toolset<P extends Provider>(provider: P, options: AsUser & ToolsetOptions = {}): Promise<Toolset<P>> {
+    const { createToolset } = await import("../providers/toolset.js");
+    const { user } = options;
+    const listed = await this.listTools({ user });
+    const call = (name: string, args: unknown, signal?: AbortSignal) => this.call(name, args, { user, signal });
+    const toolset = createToolset(provider, listed, call, options);
+    const [first, ...more] = toolset.leftOut;
+    if (first)
+      this.#gateway.log.warn(`${first.name} and ${more.length} more are left out for ${provider}. ${first.reason}`);
+    return toolset;
   }
 
   /** What waits for a yes, oldest first. */
   async approvals(): Promise<WaitingApproval[]> {
     const waiting = await this.#gateway.store.approvals.waiting();
-    return waiting.map(({ id, user, tool, args, show, expires }) => ({ id, user: user.id, tool: tool.id, args, show, expires: new Date(expires) }));
+    return waiting.map(({ id, user, tool, args, show, expires }) => ({
+      id,
+      user: user.id,
+      tool: tool.id,
+      args,
+      show,
+      expires: new Date(expires),
+    }));
   }
 
   /** Rejects if this user may not answer it, or it is not waiting. Repeat the call to run it. */
@@ -125,7 +157,10 @@ export class Toolcard {
   /** Adds a tool, resource or prompt. Connected clients hear of it. */
   add(defined: Defined): void {
     checkDefined(defined);
-    const remove = defined.kind === "tool" ? this.#gateway.addTool(this.#handlers.tool(defined)) : this.#gateway.addContent(this.#handlers.content(defined));
+    const remove =
+      defined.kind === "tool"
+        ? this.#gateway.addTool(this.#handlers.tool(defined))
+        : this.#gateway.addContent(this.#handlers.content(defined));
     this.#removers.set(defined, remove);
   }
 
@@ -148,8 +183,11 @@ export class Toolcard {
   }
 
   /** Serves MCP at `/mcp`, on 127.0.0.1 unless `host` says otherwise. */
-  async serveHttp(options: { readonly port: number; readonly host?: string }): Promise<{ readonly url: string; close(): Promise<void> }> {
-    const listener = await listenHttp(this.#gateway, options);
+  async serveHttp(options: {
+    readonly port: number;
+    readonly host?: string;
+  }): Promise<{ readonly url: string; close(): Promise<void> }> {
+    const listener = await listenHttp(this.#gateway, options, mountConsole(this.#gateway));
     this.#served.push(listener);
     return listener;
   }
@@ -176,12 +214,16 @@ export class Toolcard {
   }
 
   async #answer(id: string | undefined, yes: boolean, options: AsUser, note?: string): Promise<void> {
-    await answerApproval({ id: String(id), yes, approver: this.#user(options), via: "library", note }, this.#gateway.parts);
+    await answerApproval(
+      { id: String(id), yes, approver: this.#user(options), via: "library", note },
+      this.#gateway.parts,
+    );
   }
 }
 
 export function checkDefined(defined: Defined): void {
-  if (typeof defined?.handle !== "function") throw new ConfigError("Pass what defineTool, defineResource or definePrompt returns.");
+  if (typeof defined?.handle !== "function")
+    throw new ConfigError("Pass what defineTool, defineResource or definePrompt returns.");
 }
 
 function publicOutcome({ status, code, call, approval, task, result, error }: Outcome): CallOutcome {

@@ -13,7 +13,8 @@ export type UserInput =
 const known = new Recent<string, User>(10_000);
 
 export function userOf(input: UserInput | undefined, settings: Settings): User {
-  const { id, roles, tenant, claims } = typeof input === "object" ? input : { id: input ?? LOCAL_USER.id } as Exclude<UserInput, string>;
+  const { id, roles, tenant, claims } =
+    typeof input === "object" ? input : ({ id: input ?? LOCAL_USER.id } as Exclude<UserInput, string>);
   if (typeof id !== "string" || id === "") throw new ConfigError('A user needs an id, as in { user: { id: "ana" } }.');
   // `"admin" in roles` must never be a search in a string.
   if (roles !== undefined && !Array.isArray(roles)) throw new ConfigError(`The roles of user "${id}" must be a list.`);

@@ -39,7 +39,7 @@ function objectionTo(approval: Approval, approver: User, via: Route, { settings,
   const { by, user, args, tool, lookup, seen } = approval;
   if (by.length === 0) {
     // Whoever can open the store could name any user, so the operator need not name one.
-    const isOperator = approver.id === LOCAL_USER.id && (via === "cli" || via === "library");
+    const isOperator = approver.id === LOCAL_USER.id && (via === "cli" || via === "library" || via === "console");
     return approver.id === user.id || isOperator ? undefined : `it is for the caller, ${user.id}, to confirm.`;
   }
   if (approver.id === user.id) return "it needs a yes from someone other than the caller.";

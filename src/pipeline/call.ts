@@ -18,13 +18,16 @@ import { hasSteps, holdSteps, resumeSteps, runSteps } from "./steps/run-steps.js
 import * as stops from "./stops.js";
 import { Stop } from "./stops.js";
 import { detachAdmitted, mayBecomeTask, runAsTask } from "./tasks/run-as-task.js";
+import { isCallTool, unwrapCall } from "./unwrap-call.js";
 
 /** Every `tools/call`, by any route. Never rejects. */
 export async function callTool(request: Request, parts: Parts): Promise<Outcome> {
   const name = typeof request.params.name === "string" ? request.params.name : "";
   const tool = await parts.directory.toolNamed(request.user, name);
   if (tool) {
-    const call = beginCall("tool", tool, request, parts);
+    const named = beginCall("tool", tool, request, parts);
+    const call = isCallTool(tool) ? await unwrapCall(named) : named;
+    if ("status" in call) return call;
     return mayBecomeTask(call) ? runAsTask(call, takeRoad) : takeRoad(call);
   }
   const unseen = parts.directory.anyToolNamed(name) ?? standIn(name.slice(0, 200));

@@ -1,6 +1,6 @@
 import type { Parsed } from "../core/backend.js";
-import type { JsonObject } from "../core/json.js";
 import { NOTHING_SEEN } from "../core/card.js";
+import type { JsonObject } from "../core/json.js";
 import type { Outcome } from "../core/outcome.js";
 import { checkArguments } from "../policy/arguments.js";
 import { decide } from "../policy/decide.js";
@@ -25,7 +25,9 @@ function parse(call: Call, args: JsonObject): Soon<CheckedCall | Stop> {
   const { backend, bind } = call.tool.card;
   if (backend?.kind !== "function" || !backend.parse) return { ...call, args };
   const accept = (parsed: Parsed): CheckedCall | Stop =>
-    parsed.problem === undefined ? { ...call, args: parsed.args } : new Stop("refused", "invalid_arguments", parsed.problem);
+    parsed.problem === undefined
+      ? { ...call, args: parsed.args }
+      : new Stop("refused", "invalid_arguments", parsed.problem);
   const parsed = backend.parse(args, Object.keys(bind));
   return parsed instanceof Promise ? parsed.then(accept) : accept(parsed);
 }

@@ -32,9 +32,10 @@ export async function run(
     delivery = await followTask(call, permit, delivery.result.value);
   }
   const answer = delivery.kind === "result" ? delivery.result.value : undefined;
-  const next = answer?.resultType === "input_required"
-    ? await nextRound(call, permit, call.parts.mask(answer), answer.requestState, round)
-    : await settle(call, permit, delivery, round);
+  const next =
+    answer?.resultType === "input_required"
+      ? await nextRound(call, permit, call.parts.mask(answer), answer.requestState, round)
+      : await settle(call, permit, delivery, round);
   if (!("status" in next)) return run(call, permit, opening, next, round + 1);
   if (next.code !== "input_required") call.parts.events.callEnded(opening, next, elapsedMs(call));
   return next;

@@ -4,6 +4,7 @@ import { isObject } from "../core/json.js";
 import type { Outcome } from "../core/outcome.js";
 import { Payload } from "../core/payload.js";
 import type { Caller, TaskControl } from "../core/request.js";
+import { inboxLink } from "../store/console-address.js";
 import type { Approval } from "../store/store.js";
 import { stopCall } from "./conclude.js";
 import { canShowForm, confirmForm, FORM_KEY, readConfirmation } from "./confirm-form.js";
@@ -35,7 +36,8 @@ export async function seekYes({ call, approval, isNew }: Waiting, mayAsk: boolea
   if (caller.task?.isNative) return waitAsTask(call, approval, caller.task);
   const waitMs = mayAsk ? call.tool.card.approval.waitMs : 0;
   if (waitMs > 0 && (await waitForAnswer(call, approval, waitMs))) return undefined;
-  return stopCall(call, caller.cancellation.cancelled ? CANCELLED : awaitingApproval(approval));
+  const link = await inboxLink(call.parts.store, approval.id);
+  return stopCall(call, caller.cancellation.cancelled ? CANCELLED : awaitingApproval(approval, link));
 }
 
 /** Takes a modern client's answer to the form, from the round after the one that showed it. */

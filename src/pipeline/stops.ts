@@ -64,10 +64,10 @@ export function conflict(first: string): Stop {
   return new Stop("refused", "conflict", message);
 }
 
-export function awaitingApproval({ id, by, reasons, expires }: Approval): Stop {
+export function awaitingApproval({ id, by, reasons, expires }: Approval, link?: string): Stop {
   const who = by.length === 0 ? "the user's confirmation" : "an approver's yes";
   const why = reasons.map(({ message }) => sentence(message)).join(" ");
-  const message = `Not run yet: this call needs ${who}. ${why} Tell the user that approval ${id} is waiting; it expires at ${new Date(expires).toISOString()}. Once it is answered, repeat the call with exactly the same arguments.`;
+  const message = `Not run yet: this call needs ${who}. ${why} Tell the user that approval ${id} is waiting${link ? ` at ${link} (for a person, who signs in there)` : ""}; it expires at ${new Date(expires).toISOString()}. Once it is answered, repeat the call with exactly the same arguments.`;
   return new Stop("pending", "approval_pending", message, { rule: reasons[0]?.rule, approval: id });
 }
 

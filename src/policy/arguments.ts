@@ -19,11 +19,13 @@ const SHOWN_PROBLEMS = 8;
 /** Repairs, binds and checks what was sent. The arguments that come out are those that the rules see and the tool gets. */
 export function checkArguments(tool: Tool, sent: Json | undefined, scope: Scope): Checked {
   const given = typeof sent === "string" ? dataIn(sent) : (sent ?? {});
-  if (!isObject(given)) return invalid(tool, [`The arguments must be an object of named parameters; got ${brief(sent)}.`]);
+  if (!isObject(given))
+    return invalid(tool, [`The arguments must be an object of named parameters; got ${brief(sent)}.`]);
   try {
     return checkObject(tool, given, parametersOf(tool), scope);
   } catch (error) {
-    const problem = error instanceof RuleError ? error.message : `the tool's schema cannot be applied (${messageOf(error)})`;
+    const problem =
+      error instanceof RuleError ? error.message : `the tool's schema cannot be applied (${messageOf(error)})`;
     return { problem, code: "rule_error" };
   }
 }
@@ -39,13 +41,20 @@ function checkObject(tool: Tool, given: JsonObject, parameters: Parameters, scop
   const complaints = complaintsOf(errors ?? [], args).filter(({ parameter = "" }) => !strays.has(parameter));
   const ofModel = complaints.filter(({ parameter = "" }) => !Object.hasOwn(tool.card.bind, parameter));
   if (strays.size === 0 && ofModel.length === 0 && complaints[0]) {
-    return { problem: `the value that the card binds to "${complaints[0].parameter}" does not fit the tool's schema`, code: "rule_error" };
+    return {
+      problem: `the value that the card binds to "${complaints[0].parameter}" does not fit the tool's schema`,
+      code: "rule_error",
+    };
   }
   return invalid(tool, [...strays.values(), ...ofModel.map(({ text }) => text)]);
 }
 
 /** The keys that may not be sent, each with what to do about it. */
-function strayKeys(given: JsonObject, { expected, only, bound }: Parameters, miscased: [string, string][]): Map<string, string> {
+function strayKeys(
+  given: JsonObject,
+  { expected, only, bound }: Parameters,
+  miscased: [string, string][],
+): Map<string, string> {
   const strays = new Map<string, string>();
   for (const [key, meant] of miscased) strays.set(key, `${brief(key)} must be spelled ${brief(meant)}.`);
   let undeclared: Map<string, string> | undefined;
@@ -86,5 +95,8 @@ function invalid({ name, card }: Tool, problems: readonly string[]): Checked {
   const shown = distinct.length > 0 ? distinct.slice(0, SHOWN_PROBLEMS) : ["They do not fit the tool's schema."];
   const more = distinct.length > SHOWN_PROBLEMS ? " There is more to fix." : "";
   const guide = card.guide ? `\n\n${card.guide}` : "";
-  return { problem: `Invalid arguments for ${name}: ${shown.join(" ")}${more} Fix this and call again.${guide}`, code: "invalid_arguments" };
+  return {
+    problem: `Invalid arguments for ${name}: ${shown.join(" ")}${more} Fix this and call again.${guide}`,
+    code: "invalid_arguments",
+  };
 }

@@ -6,7 +6,11 @@ import { blocksOf, blocksWithData, isResourceResult, textBlock, textIn, withBloc
  * A result's first page and all its text, or undefined if it fits. Half a structure would be no structure, so the
  * structured content goes into the text.
  */
-export function cutResult(payload: Payload, maxChars: number, id: string): { result: Payload; whole: string } | undefined {
+export function cutResult(
+  payload: Payload,
+  maxChars: number,
+  id: string,
+): { result: Payload; whole: string } | undefined {
   const result = payload.value;
   const joined = (blocks: JsonObject[]): string => blocks.flatMap((block) => textIn(block) ?? []).join("\n");
   const { structuredContent } = result;
@@ -23,7 +27,10 @@ export function cutResult(payload: Payload, maxChars: number, id: string): { res
 
 export function pageOf(whole: string, offset: number, maxChars: number, id: string): JsonObject {
   if (offset < whole.length) return { content: [textBlock(page(whole, offset, maxChars, id))] };
-  return { content: [textBlock(`The result has ${whole.length} characters, so "offset" must be less.`)], isError: true };
+  return {
+    content: [textBlock(`The result has ${whole.length} characters, so "offset" must be less.`)],
+    isError: true,
+  };
 }
 
 function page(whole: string, offset: number, maxChars: number, id: string): string {

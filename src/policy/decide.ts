@@ -31,7 +31,8 @@ export function decide({ card, risk, fault }: Tool, scope: Scope): Decision {
       charges.push({ limit, amount: amountOf(limit, scope), bucket: bucketOf(limit, scope) });
     } catch (error) {
       const reason = failure("limit", limit.id, error);
-      if (!limit.observe) return refusal(error instanceof UnfitAmount ? "invalid_arguments" : "rule_error", reason, observed);
+      if (!limit.observe)
+        return refusal(error instanceof UnfitAmount ? "invalid_arguments" : "rule_error", reason, observed);
       observed.push(reason);
     }
   }
@@ -69,7 +70,10 @@ function refusal(code: Decision["code"], reason: Reason, observed: readonly Reas
 function failure(source: "rule" | "limit", rule: string, error: unknown): Reason {
   if (!(error instanceof RuleError)) throw error;
   const advice = "Check the arguments; if they are right, tell the user.";
-  const message = error instanceof UnfitAmount ? error.message : `A ${source} could not be checked, since ${error.message}. ${advice}`;
+  const message =
+    error instanceof UnfitAmount
+      ? error.message
+      : `A ${source} could not be checked, since ${error.message}. ${advice}`;
   return { source, rule, message };
 }
 
@@ -93,7 +97,9 @@ function amountOf({ sum }: Limit, scope: Scope): number {
   const value = evaluate(sum, scope);
   const amount = value instanceof ExactNumber && !value.digits.startsWith("-") ? roundedUp(value) : value;
   if (typeof amount === "number" && amount >= 0 && Number.isFinite(amount)) return amount;
-  throw new UnfitAmount(`${quoted(sum)} counts towards a limit, so it must be a number, 0 or more; got ${brief(value)}.`);
+  throw new UnfitAmount(
+    `${quoted(sum)} counts towards a limit, so it must be a number, 0 or more; got ${brief(value)}.`,
+  );
 }
 
 function roundedUp({ digits }: ExactNumber): number {

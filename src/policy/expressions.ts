@@ -46,7 +46,9 @@ export function problemWith(source: string): string | undefined {
     return problemWithNames(programOf(source).names);
   } catch (error) {
     const hint = source.includes("{{") ? " Here the whole value is CEL, so leave out the {{ }}." : "";
-    return `${quoted(source)} is not valid CEL: ${messageOf(error).replace(/^<input>:/, "at ").slice(0, 200)}.${hint}`;
+    return `${quoted(source)} is not valid CEL: ${messageOf(error)
+      .replace(/^<input>:/, "at ")
+      .slice(0, 200)}.${hint}`;
   }
 }
 
@@ -60,7 +62,8 @@ function callFunction(run: (scope: Scope) => unknown, scope: Scope): Json {
     return toJson(run(scope));
   } catch (error) {
     // An exception's text is the program's own business, and this message goes to the model.
-    const what = error instanceof RuleError ? error.message : `it threw ${error instanceof Error ? error.name : "an error"}`;
+    const what =
+      error instanceof RuleError ? error.message : `it threw ${error instanceof Error ? error.name : "an error"}`;
     throw new RuleError(`a function of the card failed: ${what}`, { cause: error });
   }
 }
@@ -69,7 +72,9 @@ function problemWithNames({ variables, functions, patterns }: Names): string | u
   for (const [name, members] of variables) {
     if (!VARIABLES.includes(name) && !TYPE_NAMES.includes(name)) {
       const meant = nearest(name, VARIABLES);
-      const fix = meant ? `Did you mean "${meant}"?` : `An argument is args.${name}, and text needs CEL's own quotes: "'${name}'".`;
+      const fix = meant
+        ? `Did you mean "${meant}"?`
+        : `An argument is args.${name}, and text needs CEL's own quotes: "'${name}'".`;
       return `"${name}" is not a variable. ${fix}`;
     }
     const known = MEMBERS.get(name);

@@ -22,7 +22,9 @@ export function treeOf(paths: readonly string[]): Map<string, PathTree> {
 
 /** What the paths say of one member. A key with dots in it, such as `user.email`, is found too. */
 export function branchAt(tree: PathTree, key: string): PathTree | undefined {
-  return key.split(".").reduce<PathTree | undefined>((level, part) => (level === true ? level : level?.get(part)), tree);
+  return key
+    .split(".")
+    .reduce<PathTree | undefined>((level, part) => (level === true ? level : level?.get(part)), tree);
 }
 
 /** Paths go through arrays, and through text that is itself JSON. */

@@ -12,7 +12,9 @@ export function isResourceResult(result: JsonObject): boolean {
 }
 
 export function withBlocks(result: JsonObject, blocks: JsonObject[]): JsonObject {
-  return isResourceResult(result) ? { ...result, contents: blocks } : { ...result, content: blocks, contents: undefined };
+  return isResourceResult(result)
+    ? { ...result, contents: blocks }
+    : { ...result, content: blocks, contents: undefined };
 }
 
 /** The text of a text block, an embedded resource or a resource's contents. */

@@ -10,17 +10,23 @@ export interface SchemaFinding {
 
 /** What in a tool's own schemas is broken or cannot be enforced. The tool stays callable, and the rest is enforced. */
 export function schemaFindings({ inputSchema, outputSchema }: Definition): SchemaFinding[] {
-  const input = isObject(inputSchema) ? gapsIn(inputSchema, false) : [{ message: "it is missing or not an object", broken: true }];
+  const input = isObject(inputSchema)
+    ? gapsIn(inputSchema, false)
+    : [{ message: "it is missing or not an object", broken: true }];
   const output = isObject(outputSchema) ? gapsIn(outputSchema, false).filter(({ broken }) => broken) : [];
   return [
-    ...input.map(({ message, broken }): SchemaFinding => ({
-      severity: broken ? "error" : "warning",
-      message: `in its input schema, ${message}. That part is not enforced; a card's "inputs" or rules can stand in for it.`,
-    })),
-    ...output.map(({ message }): SchemaFinding => ({
-      severity: "error",
-      message: `in its output schema, ${message}. That part is not listed.`,
-    })),
+    ...input.map(
+      ({ message, broken }): SchemaFinding => ({
+        severity: broken ? "error" : "warning",
+        message: `in its input schema, ${message}. That part is not enforced; a card's "inputs" or rules can stand in for it.`,
+      }),
+    ),
+    ...output.map(
+      ({ message }): SchemaFinding => ({
+        severity: "error",
+        message: `in its output schema, ${message}. That part is not listed.`,
+      }),
+    ),
   ];
 }
 

@@ -12,7 +12,11 @@ const FEW = 16;
 export function createMask(secrets: readonly string[]): Mask {
   const spellings = secrets
     .filter((secret) => secret.length >= SHORTEST)
-    .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(Buffer.from(secret).toString())]);
+    .flatMap((secret) => [
+      secret,
+      JSON.stringify(secret).slice(1, -1),
+      encodeURIComponent(Buffer.from(secret).toString()),
+    ]);
   const words = [...new Set(spellings)].sort((one, other) => other.length - one.length);
   if (words.length === 0) return (value) => value;
 

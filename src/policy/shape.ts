@@ -7,7 +7,8 @@ import { blocksOf, textBlock, textIn, withBlocks, withText, wrapperOf } from "./
 export type Paths = Pick<Returns, "pick" | "omit">;
 
 const NOT_DATA = "Its card lets only some fields out, and it is not JSON with fields";
-const FAILURE_WITHHELD = "The tool reported an error. Its message is withheld, since it holds data that the card keeps back.";
+const FAILURE_WITHHELD =
+  "The tool reported an error. Its message is withheld, since it holds data that the card keeps back.";
 
 /** Applies `pick` and `omit` to all that a host could show. Fields that could hide a copy, such as `_meta`, are dropped. */
 export function shapeResult(whole: Payload, paths: Paths): { result: Payload } | { withheld: string } {
@@ -45,7 +46,10 @@ function shapeStructured(result: JsonObject, paths: Paths): JsonObject | undefin
   const isNamed = [...(paths.pick ?? []), ...paths.omit].includes(wrapper ?? "");
   if (typeof inner === "string" && !isNamed && !dataIn(inner)) return undefined;
   const structuredContent = shapeData(data, throughWrapper(paths, wrapper));
-  const others = shapeEach(blocksOf(result).filter(({ type }) => type !== "text"), paths);
+  const others = shapeEach(
+    blocksOf(result).filter(({ type }) => type !== "text"),
+    paths,
+  );
   return others && { ...withBlocks(result, [textBlock(structuredContent), ...others]), structuredContent };
 }
 
@@ -83,5 +87,8 @@ function shapeFailure(result: JsonObject, paths: Paths): JsonObject {
     const shaped = data ? stringifyJson(shapeData(data, paths)) : text;
     return shaped === "{}" || (!data && quotesData(text)) ? FAILURE_WITHHELD : shaped;
   });
-  return { ...withBlocks(result, (shown.length > 0 ? shown : [FAILURE_WITHHELD]).map(textBlock)), structuredContent: undefined };
+  return {
+    ...withBlocks(result, (shown.length > 0 ? shown : [FAILURE_WITHHELD]).map(textBlock)),
+    structuredContent: undefined,
+  };
 }

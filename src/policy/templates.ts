@@ -45,5 +45,7 @@ function closingBraces(template: string, start: number): number {
     else if (character === "}" && depth > 0) depth--;
     else if (character === "}" && template[at + 1] === "}") return at;
   }
-  throw new RuleError(`a "{{" is never closed. End the expression with "}}", or write {{ '{{' }} for the braces themselves.`);
+  throw new RuleError(
+    `a "{{" is never closed. End the expression with "}}", or write {{ '{{' }} for the braces themselves.`,
+  );
 }

@@ -1,6 +1,6 @@
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { type AddressInfo, isIP, isIPv6 } from "node:net";
 import { ConfigError } from "../core/errors.js";
 import type { Service } from "../gateway/service.js";
@@ -16,11 +16,21 @@ export interface HttpListener {
   close(): Promise<void>;
 }
 
+/** What is served at every path that is not the listener's own: the console. */
+export interface Site {
+  handle(request: IncomingMessage, response: ServerResponse, hosts: readonly string[]): void;
+  listening(url: string): Promise<void>;
+}
+
 /** Longer than balancers and clients keep an idle connection, so that none sends a call into one that we are closing. */
 const KEEP_ALIVE_MS = 125_000;
 
 /** Throws `ConfigError` rather than serve beyond loopback with no users. */
-export async function listenHttp(service: Service, at: { host?: string; port: number }): Promise<HttpListener> {
+export async function listenHttp(
+  service: Service,
+  at: { host?: string; port: number },
+  site?: Site,
+): Promise<HttpListener> {
   const { host = "127.0.0.1", port } = at;
   const address = isIP(host) ? host : (await lookup(host)).address;
   if (!service.needsToken && !isLoopbackAddress(address)) {
@@ -31,11 +41,16 @@ export async function listenHttp(service: Service, at: { host?: string; port: nu
   }
   const name = isIPv6(host) ? `[${host}]` : host;
   const mcp = mcpHandler(service, { hosts: [name] });
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, routes(service, mcp));
+  const server = createServer(
+    { keepAliveTimeout: KEEP_ALIVE_MS },
+    routes(service, mcp, site && ((request, response) => site.handle(request, response, [name]))),
+  );
   await once(server.listen(port, address), "listening");
   server.on("error", (error) => service.log.error(`The HTTP listener failed: ${error.message}`));
+  const url = `http://${name}:${(server.address() as AddressInfo).port}/mcp`;
+  await site?.listening(url);
   return {
-    url: `http://${name}:${(server.address() as AddressInfo).port}/mcp`,
+    url,
     async close() {
       const closed = new Promise((resolve) => server.close(resolve));
       await mcp.close();

@@ -47,7 +47,8 @@ async function overStdio(gateway: Gateway, userId: string | undefined): Promise<
 
 async function overHttp(gateway: Gateway, address: ReturnType<typeof parseAddress>): Promise<Edge> {
   const { listenHttp } = await import("../../server/http.js");
-  const listener = await listenHttp(gateway, address).catch((error: NodeJS.ErrnoException) => {
+  const { mountConsole } = await import("../../console/mount.js");
+  const listener = await listenHttp(gateway, address, mountConsole(gateway)).catch((error: NodeJS.ErrnoException) => {
     if (error.syscall === undefined) throw error;
     throw new ConfigError(`Cannot listen (${error.message}). Give --http another address, or port 0 for a free one.`);
   });

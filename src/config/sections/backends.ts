@@ -7,13 +7,16 @@ const METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"] as const;
 
 export const headerMap = z.record(z.string(), text).superRefine((headers, context) => {
   for (const name of Object.keys(headers)) {
-    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) refuse(context, [name], "is not a header's name. Use letters, digits and -.");
+    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name))
+      refuse(context, [name], "is not a header's name. Use letters, digits and -.");
   }
 });
 
 export const http = z
   .strictObject({
-    method: z.preprocess((name) => (typeof name === "string" ? name.toUpperCase() : name), z.enum(METHODS)).default("GET"),
+    method: z
+      .preprocess((name) => (typeof name === "string" ? name.toUpperCase() : name), z.enum(METHODS))
+      .default("GET"),
     url: z.string().describe("Takes CEL inside {{ }} after the host."),
     headers: headerMap.default({}),
     query: jsonMap.default({}),
@@ -22,7 +25,11 @@ export const http = z
   .transform((written, context): HttpBackend => {
     const origin = /^https?:\/\/[^/?#{}\\]+(?=[/?]|$)/i.exec(written.url)?.[0];
     if (!origin || !URL.canParse(origin)) {
-      refuse(context, ["url"], "must start with http:// or https:// and a host in plain text. Only the path and the query take {{ }}.");
+      refuse(
+        context,
+        ["url"],
+        "must start with http:// or https:// and a host in plain text. Only the path and the query take {{ }}.",
+      );
     }
     if (written.body !== undefined && (written.method === "GET" || written.method === "HEAD")) {
       refuse(context, ["body"], `cannot go with ${written.method}. Set "method", or use "query".`);
@@ -35,13 +42,19 @@ export const sql = (folder: string) =>
     .strictObject({
       url: z.string().regex(/^(sqlite:.|postgres(ql)?:\/\/)/, "must be sqlite:FILE or a postgres:// URL."),
       query: filledText
-        .refine((query) => !query.includes("{{"), "takes arguments as :name, never inside {{ }}, so that none can alter it.")
+        .refine(
+          (query) => !query.includes("{{"),
+          "takes arguments as :name, never inside {{ }}, so that none can alter it.",
+        )
         .describe("One statement, with :name for each argument."),
       max_rows: positiveCount.default(1000).describe("A result with more rows is cut, and says so."),
     })
     .transform(({ url, query, max_rows }): SqlBackend => {
       const file = /^sqlite:(?:\/\/)?(.*)/s.exec(url)?.[1];
-      const database = file === undefined ? { engine: "postgres" as const, url } : { engine: "sqlite" as const, path: absolutePath(folder, file) };
+      const database =
+        file === undefined
+          ? { engine: "postgres" as const, url }
+          : { engine: "sqlite" as const, path: absolutePath(folder, file) };
       return { kind: "sql", database, query, maxRows: max_rows };
     });
 
@@ -62,7 +75,10 @@ export const grpc = (folder: string) =>
     });
 
 const step = z.strictObject({
-  id: z.string().regex(/^[A-Za-z_]\w*$/, "must be letters, digits and _, so that steps.ID can name it.").optional(),
+  id: z
+    .string()
+    .regex(/^[A-Za-z_]\w*$/, "must be letters, digits and _, so that steps.ID can name it.")
+    .optional(),
   tool: filledText.describe("The tool's id."),
   args: z.record(z.string(), celText).default({}),
 });
@@ -71,7 +87,9 @@ export const steps = z
   .array(step)
   .min(1)
   .transform((list, context): StepsBackend => {
-    const twice = list.findIndex(({ id }, index) => id !== undefined && list.findIndex((other) => other.id === id) < index);
+    const twice = list.findIndex(
+      ({ id }, index) => id !== undefined && list.findIndex((other) => other.id === id) < index,
+    );
     if (twice !== -1) refuse(context, [twice, "id"], "is that of an earlier step. Give each its own.");
     return { kind: "steps", steps: list };
   });

@@ -3,7 +3,7 @@ import { type CardTest, type JsonSchema, TIERS, type WrittenCard } from "../../c
 import { isObject } from "../../core/json.js";
 import { duration, filledText, flag, listOf, positiveDuration, refuse, section } from "../fields.js";
 import { grpc, http, sql, steps } from "./backends.js";
-import { celText, condition, expression, json, jsonMap } from "./expressions.js";
+import { celCondition, condition, expression, json, jsonMap } from "./expressions.js";
 import { dottedPaths, limits, namedLimits, namedRules, returns, rules } from "./guards.js";
 import { userFacts } from "./users.js";
 
@@ -14,14 +14,15 @@ export const tier = z.enum(TIERS);
 
 const approval = z
   .strictObject({
-    by: condition.pipe(celText).optional().describe("Who may say yes; never the caller. Without it the caller confirms."),
+    by: celCondition.optional().describe("Who may say yes; never the caller. Without it the caller confirms."),
     show: filledText.optional().describe("Shown above the arguments. Takes CEL inside {{ }}."),
     expires: positiveDuration.optional().describe("How long it waits for an answer and its use. By default 1h."),
     wait: duration.optional().describe("How long a call holds for the answer. By default 0s."),
     remember: duration.optional().describe("For this long, one yes answers the tier's ask for that user and tool."),
   })
   .transform(({ by, show, expires, wait, remember }, context) => {
-    if (by !== undefined && remember) refuse(context, ["remember"], `cannot go with "by": an approver answers each call. Remove one.`);
+    if (by !== undefined && remember)
+      refuse(context, ["remember"], `cannot go with "by": an approver answers each call. Remove one.`);
     return { by, show, expiresMs: expires, waitMs: wait, rememberMs: remember };
   });
 
@@ -30,7 +31,9 @@ const givenUser = z.strictObject({ id: filledText.default("test"), ...userFacts 
 const test = z
   .strictObject({
     name: filledText.optional(),
-    user: z.union([filledText, givenUser], "must be an id under users, or a map of id, roles, tenant and claims.").optional(),
+    user: z
+      .union([filledText, givenUser], "must be an id under users, or a map of id, roles, tenant and claims.")
+      .optional(),
     args: jsonMap.default({}),
     lookup: jsonMap.default({}).describe("What each lookup gives."),
     seen: z.strictObject({ untrusted: flag.default(false), private: flag.default(false) }).optional(),
@@ -40,7 +43,10 @@ const test = z
 
 export const cardKeys = (folder: string) =>
   z.strictObject({
-    name: filledText.refine((name) => TOOL_NAME.test(name), NAME_RULE).optional().describe("The name that the model sees."),
+    name: filledText
+      .refine((name) => TOOL_NAME.test(name), NAME_RULE)
+      .optional()
+      .describe("The name that the model sees."),
     description: filledText.optional().describe("What the model reads, in place of the tool's own."),
     examples: listOf(json).optional().describe("Added to the description."),
     guide: filledText.optional().describe("Longer help, given with search hits and argument errors."),
@@ -73,7 +79,10 @@ export const cardKeys = (folder: string) =>
       .optional()
       .describe("What the record keeps."),
     tests: z.array(test).optional().describe(`Cases for "toolcard test".`),
-    lint: z.strictObject({ off: listOf(filledText) }).optional().describe("Lint rules that do not apply to this tool."),
+    lint: z
+      .strictObject({ off: listOf(filledText) })
+      .optional()
+      .describe("Lint rules that do not apply to this tool."),
     http: http.optional().describe("Makes the card a tool that sends a request."),
     sql: sql(folder).optional().describe("Makes the card a tool that runs a statement."),
     grpc: grpc(folder).optional().describe("Makes the card a tool that calls a unary method."),
@@ -117,8 +126,11 @@ export function writtenCard(key: string, keys: Keys): WrittenCard {
 
 function problemWithKey(key: string, { http, sql, grpc, steps }: Keys): string | undefined {
   // Such a card would match no tool, and its guards would be lost without a word.
-  if (/^[\s‘’“”]|[\s‘’“”]$|\p{Cf}/u.test(key)) return "has curly quotes, outer spaces or invisible characters. Type the key again.";
+  if (/^[\s‘’“”]|[\s‘’“”]$|\p{Cf}/u.test(key))
+    return "has curly quotes, outer spaces or invisible characters. Type the key again.";
   const backends = [http, sql, grpc, steps].filter(Boolean).length;
   if (backends > 1) return `may have only one of "http", "sql", "grpc" and "steps".`;
-  return backends === 1 && !TOOL_NAME.test(key) ? `is itself a tool, so its key is its name, and ${NAME_RULE}` : undefined;
+  return backends === 1 && !TOOL_NAME.test(key)
+    ? `is itself a tool, so its key is its name, and ${NAME_RULE}`
+    : undefined;
 }

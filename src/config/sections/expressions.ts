@@ -19,19 +19,23 @@ export const expression = z.unknown().transform((value, context): Expression => 
   return isEmpty ? refuse(context, [], "is empty. Give it an expression, such as args.id.") : sourceOf(value);
 });
 
-export const celText = expression.transform((value, context) =>
-  typeof value === "string" ? value : refuse(context, [], "must be CEL text here, not a function."),
-);
+const asText = (value: Expression, context: Parameters<typeof refuse>[0]): string =>
+  typeof value === "string" ? value : refuse(context, [], "must be CEL text here, not a function.");
+
+export const celText = expression.transform(asText);
 
 /** CEL that gives true or false. */
 export const condition = z
   .unknown()
   .refine(
-    (value) => !(Array.isArray(value) || isPlainObject(value) || value instanceof ExactNumber || typeof value === "number"),
+    (value) =>
+      !(Array.isArray(value) || isPlainObject(value) || value instanceof ExactNumber || typeof value === "number"),
     `must be one condition, such as "'support' in user.roles". Join several with && or ||.`,
   )
   .meta({ type: ["string", "boolean"] })
   .pipe(expression);
+
+export const celCondition = condition.transform(asText);
 
 /** Any JSON value, copied so that a program cannot change it later. */
 export const json = z.unknown().transform((value): Json => parseJson(stringifyJson(value ?? null)));

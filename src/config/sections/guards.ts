@@ -46,7 +46,9 @@ const limit = z
     return { ...rest, max: most, perMs: per, effect: then };
   });
 
-export const limits = z.array(limit).describe("Caps on calls or on a sum. A limit on a pattern is one pool for all its tools.");
+export const limits = z
+  .array(limit)
+  .describe("Caps on calls or on a sum. A limit on a pattern is one pool for all its tools.");
 
 export function namedLimits(owner: string, written: z.output<typeof limits>): Limit[] {
   return written.map((one, index) => ({

@@ -18,7 +18,10 @@ const REMOTE_KEYS = ["headers", "oauth"] as const;
 // An unset variable is left in the text, and turns the server off.
 const url = z
   .string()
-  .refine((value) => value.includes("${") || webUrl.safeParse(value).success, "must be a URL that starts with http:// or https://.");
+  .refine(
+    (value) => value.includes("${") || webUrl.safeParse(value).success,
+    "must be a URL that starts with http:// or https://.",
+  );
 
 const resources = z.preprocess(
   (value) => (value === true ? {} : value === false ? null : value),
@@ -27,7 +30,10 @@ const resources = z.preprocess(
 
 const serverKeys = (folder: string) =>
   z.strictObject({
-    type: z.enum(["stdio", "http", "streamable-http", "streamableHttp", "sse"]).optional().describe("Needed only to go straight to the old HTTP+SSE."),
+    type: z
+      .enum(["stdio", "http", "streamable-http", "streamableHttp", "sse"])
+      .optional()
+      .describe("Needed only to go straight to the old HTTP+SSE."),
     command: filledText.optional().describe("The program to start."),
     args: z.array(text).optional(),
     env: z.record(z.string(), text.nullable()).optional().describe("Merged over a small base, such as PATH and HOME."),
@@ -40,7 +46,9 @@ const serverKeys = (folder: string) =>
     trusted: flag.default(false).describe("Whether its hints give its tools their tiers."),
     risk: tier.optional().describe("The tier of its tools that nothing else gives one."),
     who: condition.optional().describe("Who sees its tools, resources and prompts."),
-    resources: resources.optional().meta({ anyOf: undefined, type: ["boolean", "object"], description: "false, or rules over uri and returns." }),
+    resources: resources
+      .optional()
+      .meta({ anyOf: undefined, type: ["boolean", "object"], description: "false, or rules over uri and returns." }),
     sampling: flag.default(true).describe("Whether it may ask the client's model."),
     roots: flag.optional().describe("Whether it may ask for the client's roots. Off once users or auth is set."),
     per_user: flag.default(false).describe("A process or session of its own for each user."),
@@ -66,12 +74,14 @@ export const serversSection = (folder: string) =>
   );
 
 function problemWith(name: string, keys: Keys): [key: string | undefined, problem: string] | undefined {
-  if (name === "" || /[/*]/.test(name)) return [undefined, `cannot be a server's name, which starts its tools' ids. Leave out "/" and "*".`];
+  if (name === "" || /[/*]/.test(name))
+    return [undefined, `cannot be a server's name, which starts its tools' ids. Leave out "/" and "*".`];
   const isLocal = keys.command !== undefined;
   if (isLocal === (keys.url !== undefined)) return [undefined, `needs either "command" or "url".`];
   const stray = (isLocal ? REMOTE_KEYS : LOCAL_KEYS).find((key) => keys[key] !== undefined);
   if (stray) return [stray, `is for a server with "${isLocal ? "url" : "command"}". Remove it here.`];
-  if (keys.type && isLocal !== (keys.type === "stdio")) return ["type", `does not go with "${isLocal ? "command" : "url"}". Remove it.`];
+  if (keys.type && isLocal !== (keys.type === "stdio"))
+    return ["type", `does not go with "${isLocal ? "command" : "url"}". Remove it.`];
   return undefined;
 }
 
@@ -96,15 +106,20 @@ function writtenServer(name: string, keys: Keys, folder: string): WrittenServer 
     filed: Object.keys(env).filter((key) => keys.env?.[key] === undefined),
     perUser: keys.per_user,
     resources: resources
-      ? { rules: namedRules(`${name}#resources`, resources.rules), returns: { ...BLANK_CARD.returns, ...Object.fromEntries(stated) } }
+      ? {
+          rules: namedRules(`${name}#resources`, resources.rules),
+          returns: { ...BLANK_CARD.returns, ...Object.fromEntries(stated) },
+        }
       : false,
   };
 }
 
 function environmentOf({ env = {}, envFile }: Keys): { env: Record<string, string>; fault?: string } {
-  const given = Object.fromEntries(Object.entries(env).flatMap(([key, value]) => (value === null ? [] : [[key, value]])));
+  const given = Object.fromEntries(
+    Object.entries(env).flatMap(([key, value]) => (value === null ? [] : [[key, value]])),
+  );
   try {
-    return { env: { ...(envFile && parseEnv(readText(envFile))), ...given } };
+    return { env: { ...(envFile && (parseEnv(readText(envFile)) as Record<string, string>)), ...given } };
   } catch (error) {
     return { env: given, fault: messageOf(error) };
   }

@@ -4,13 +4,18 @@ import { filledText, listOf, refuse, section } from "../fields.js";
 import { jsonMap } from "./expressions.js";
 
 export const userFacts = {
-  roles: listOf(filledText.refine((role) => !role.includes(","), "holds a comma. Write several roles as a list: [a, b].")).default([]),
+  roles: listOf(
+    filledText.refine((role) => !role.includes(","), "holds a comma. Write several roles as a list: [a, b]."),
+  ).default([]),
   tenant: filledText.optional(),
   claims: jsonMap.default({}).describe("Further facts, for rules to read as user.claims."),
 };
 
 const token = filledText
-  .refine((value) => /^[!-~]+$/.test(value), "must be printable ASCII with no spaces or line breaks, as a bearer token is.")
+  .refine(
+    (value) => /^[!-~]+$/.test(value),
+    "must be printable ASCII with no spaces or line breaks, as a bearer token is.",
+  )
   .describe("The bearer token with which this user calls over HTTP.");
 
 export const usersSection = z

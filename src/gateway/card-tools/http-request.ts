@@ -2,7 +2,7 @@ import type { HttpBackend } from "../../core/backend.js";
 import type { Scope } from "../../core/card.js";
 import { isObject, type Json, stringifyJson } from "../../core/json.js";
 import { VERSION } from "../../core/version.js";
-import { partsOf, textOf as filledIn } from "../../policy/templates.js";
+import { textOf as filledIn, partsOf } from "../../policy/templates.js";
 import type { HttpRequest } from "../../sources/http/exchange.js";
 import { fill, fillObject, UnfitArgument } from "./fill.js";
 

@@ -4,6 +4,7 @@ import type { Settings } from "../../core/settings.js";
 import { visibleLine } from "../../core/visible-text.js";
 import type { EndedTask, PipelineEvents } from "../../pipeline/parts.js";
 import { omitPaths } from "../../policy/paths.js";
+import { inboxLink } from "../../store/console-address.js";
 import type { Approval } from "../../store/store.js";
 import type { InForce } from "../in-force.js";
 import type { Webhook } from "./webhook.js";
@@ -14,12 +15,15 @@ const PLAIN_TEXT = { mrkdwn: false, unfurl_links: false, unfurl_media: false };
 
 /** Listens to the pipeline, and posts to the webhook of the config in force. */
 export function announcements(webhook: Webhook, state: InForce): Partial<PipelineEvents> {
-  const post = (subject: string, event: () => JsonObject): void => {
+  const post = (subject: string, event: () => JsonObject | Promise<JsonObject>): void => {
     const { settings, mask } = state.configured;
-    if (settings.webhook) webhook.announce(settings.webhook, subject, mask(event()));
+    if (settings.webhook) webhook.announce(settings.webhook, subject, Promise.resolve(event()).then(mask));
   };
   return {
-    approvalAsked: (approval) => post(`approval ${approval.id}`, () => approvalEvent(approval, state.settings)),
+    approvalAsked: (approval) =>
+      post(`approval ${approval.id}`, () =>
+        inboxLink(state.parts.store, approval.id).then((url) => approvalEvent(approval, state.settings, url)),
+      ),
     taskEnded: (task) => post(`the end of task ${task.id}`, () => taskEvent(task, state.now())),
   };
 }
@@ -36,7 +40,7 @@ function taskEvent({ id, user, tool, outcome: { status, code, call } }: EndedTas
 }
 
 /** The body that announces a waiting approval. What `log.omit` keeps out of the record stays out of chat too. */
-function approvalEvent(approval: Approval, settings: Settings): JsonObject {
+function approvalEvent(approval: Approval, settings: Settings, url?: string): JsonObject {
   const { id, call, user, tool, show, by, reasons } = approval;
   const args = omitPaths(approval.args, cardFor(tool.id, settings).log.omit);
   const expires = new Date(approval.expires).toISOString();
@@ -45,13 +49,25 @@ function approvalEvent(approval: Approval, settings: Settings): JsonObject {
     show && quote(show),
     `Arguments: ${quote(stringifyJson(args))}`,
     `Answer before ${expires}: toolcard approve ${id}${by.length > 0 ? " --user YOU" : ""}`,
+    url && `Or in the console: ${url}`,
   ];
   return {
     type: "approval.requested",
     timestamp: new Date(approval.asked).toISOString(),
     text: lines.filter(Boolean).join("\n"),
     ...PLAIN_TEXT,
-    data: { id, call, user: user.id, tenant: user.tenant, tool: tool.id, args, show, reasons: [...reasons], expires },
+    data: {
+      id,
+      call,
+      user: user.id,
+      tenant: user.tenant,
+      tool: tool.id,
+      args,
+      show,
+      reasons: [...reasons],
+      expires,
+      url,
+    },
   };
 }
 

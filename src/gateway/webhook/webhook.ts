@@ -26,15 +26,17 @@ export class Webhook {
   }
 
   /** `subject` names the event in the log, which never shows the URL: a chat app's is a secret. */
-  announce(target: Target, subject: string, event: JsonObject): void {
+  announce(target: Target, subject: string, event: JsonObject | Promise<JsonObject>): void {
     if (this.underWay.size >= MAX_UNDER_WAY) {
       this.log.warn(`The webhook was not told of ${subject}: ${MAX_UNDER_WAY} announcements are already under way.`);
       return;
     }
-    const delivery = this.deliver(target, stringifyJson(event)).then((failure) => {
-      this.underWay.delete(delivery);
-      if (failure) this.log.warn(`The webhook was not told of ${subject}: ${failure.cause}.`);
-    });
+    const delivery = Promise.resolve(event)
+      .then((body) => this.deliver(target, stringifyJson(body)))
+      .then((failure) => {
+        this.underWay.delete(delivery);
+        if (failure) this.log.warn(`The webhook was not told of ${subject}: ${failure.cause}.`);
+      });
     this.underWay.add(delivery);
   }
 

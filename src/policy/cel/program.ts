@@ -56,7 +56,8 @@ function celProgram(source: string): Program {
     names,
     run(scope) {
       const bindings: Record<string, CelInput> = {};
-      for (const name of read) bindings[name] = name === "now" ? timestampOf(scope.now) : toCel(variableIn(scope, name));
+      for (const name of read)
+        bindings[name] = name === "now" ? timestampOf(scope.now) : toCel(variableIn(scope, name));
       evaluating.folder = scope.folder;
       const result = planned(bindings);
       if (isCelError(result)) throw explained(result.message);

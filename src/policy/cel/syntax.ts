@@ -32,7 +32,12 @@ function collect(tree: Tree | undefined, locals: readonly string[], names: Names
   } else if (node?.case === "selectExpr") collect(node.value.operand, locals, names, node.value.field);
   else if (node?.case === "listExpr") each(node.value.elements);
   else if (node?.case === "structExpr") {
-    each(node.value.entries.flatMap(({ keyKind, value }) => [keyKind.case === "mapKey" ? keyKind.value : undefined, value]));
+    each(
+      node.value.entries.flatMap(({ keyKind, value }) => [
+        keyKind.case === "mapKey" ? keyKind.value : undefined,
+        value,
+      ]),
+    );
   } else if (node?.case === "comprehensionExpr") {
     const { iterRange, iterVar, accuVar, accuInit, loopCondition, loopStep, result } = node.value;
     each([iterRange, accuInit]);

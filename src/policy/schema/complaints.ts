@@ -22,32 +22,49 @@ const FORMAT_EXAMPLES: Record<string, string> = {
 export function complaintsOf(errors: readonly ErrorObject[], args: JsonObject): Complaint[] {
   const told = errors.filter(({ keyword }) => keyword !== "if" && keyword !== "propertyNames");
   const places = new Map<string, ErrorObject[]>();
-  for (const error of told.slice(0, 200)) places.set(error.instancePath, [...(places.get(error.instancePath) ?? []), error]);
+  for (const error of told.slice(0, 200))
+    places.set(error.instancePath, [...(places.get(error.instancePath) ?? []), error]);
   return [...places].flatMap(([pointer, here]) => {
     const goesDeeper = told.some(({ instancePath }) => instancePath.startsWith(`${pointer}/`));
     return complaintsAt(keysOf(pointer), here, goesDeeper, args);
   });
 }
 
-function complaintsAt(path: readonly string[], errors: readonly ErrorObject[], goesDeeper: boolean, args: JsonObject): Complaint[] {
-  const isChoice = ({ keyword, params }: ErrorObject): boolean => keyword === "anyOf" || (keyword === "oneOf" && !params.passingSchemas);
+function complaintsAt(
+  path: readonly string[],
+  errors: readonly ErrorObject[],
+  goesDeeper: boolean,
+  args: JsonObject,
+): Complaint[] {
+  const isChoice = ({ keyword, params }: ErrorObject): boolean =>
+    keyword === "anyOf" || (keyword === "oneOf" && !params.passingSchemas);
   const hasChoice = errors.some(isChoice);
   let own = errors.filter((error) => !isChoice(error));
   // Of several branches, those of the value's own type tell most.
-  if (hasChoice && (goesDeeper || own.some(({ keyword }) => keyword !== "type"))) own = own.filter(({ keyword }) => keyword !== "type");
-  else if (!hasChoice && own.some(({ keyword }) => keyword === "enum")) own = own.filter(({ keyword }) => keyword === "enum");
+  if (hasChoice && (goesDeeper || own.some(({ keyword }) => keyword !== "type")))
+    own = own.filter(({ keyword }) => keyword !== "type");
+  else if (!hasChoice && own.some(({ keyword }) => keyword === "enum"))
+    own = own.filter(({ keyword }) => keyword === "enum");
 
   const ofMembers = own.flatMap((error): Complaint[] => {
     const { missingProperty, additionalProperty, unevaluatedProperty } = error.params;
     const key = missingProperty ?? additionalProperty ?? unevaluatedProperty;
     if (key === undefined) return [];
-    const verdict = missingProperty === undefined ? "is not allowed; leave it out" : hasChoice ? "is required, unless another listed form is used" : "is required";
+    const verdict =
+      missingProperty === undefined
+        ? "is not allowed; leave it out"
+        : hasChoice
+          ? "is required, unless another listed form is used"
+          : "is required";
     return [{ parameter: path[0] ?? key, text: `${nameOf([...path, key])} ${verdict}.` }];
   });
   const demands = [...new Set(own.flatMap((error) => demandOf(error) ?? []))];
   if (demands.length === 0) return ofMembers;
   const got = path.length > 0 ? `; got ${brief(path.reduce<Json | undefined>(memberOf, args))}` : "";
-  return [...ofMembers, { parameter: path[0], text: `${nameOf(path)} must ${demands.join(hasChoice ? ", or " : " and ")}${got}.` }];
+  return [
+    ...ofMembers,
+    { parameter: path[0], text: `${nameOf(path)} must ${demands.join(hasChoice ? ", or " : " and ")}${got}.` },
+  ];
 }
 
 function demandOf({ keyword, params, message }: ErrorObject): string | undefined {
@@ -84,7 +101,11 @@ function withArticle(type: string): string {
 }
 
 export function choicesOf(values: readonly Json[]): string {
-  const shown = values.slice(0, SHOWN_CHOICES).map((value) => (typeof value === "string" && /^[\w./-]*[a-z][\w./-]*$/i.test(value.slice(0, 80)) ? value : brief(value)));
+  const shown = values
+    .slice(0, SHOWN_CHOICES)
+    .map((value) =>
+      typeof value === "string" && /^[\w./-]*[a-z][\w./-]*$/i.test(value.slice(0, 80)) ? value : brief(value),
+    );
   return shown.join(", ") + (values.length > SHOWN_CHOICES ? ` and ${values.length - SHOWN_CHOICES} more` : "");
 }
 

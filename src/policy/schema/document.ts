@@ -9,7 +9,9 @@ export function isBounded(schema: Json): boolean {
   let values = 0;
   const fits = (value: Json | undefined, depth: number): boolean => {
     if (++values > MAX_SCHEMA_VALUES || depth > MAX_SCHEMA_DEPTH) return false;
-    return !(Array.isArray(value) || isObject(value)) || Object.values(value).every((member) => fits(member, depth + 1));
+    return (
+      !(Array.isArray(value) || isObject(value)) || Object.values(value).every((member) => fits(member, depth + 1))
+    );
   };
   return fits(schema, 0);
 }
@@ -17,7 +19,8 @@ export function isBounded(schema: Json): boolean {
 /** What a `$ref` names within `root`: by pointer, anchor or `$id`. Nothing is ever fetched. */
 export function resolveRef(ref: string, root: Json): Json | undefined {
   const [address = "", fragment = ""] = ref.split("#");
-  const base = address === "" ? root : findSchema(root, ({ $id }) => typeof $id === "string" && $id.split("#")[0] === address);
+  const base =
+    address === "" ? root : findSchema(root, ({ $id }) => typeof $id === "string" && $id.split("#")[0] === address);
   const found =
     fragment === "" || fragment.startsWith("/")
       ? follow(base, fragment)
@@ -45,7 +48,10 @@ export function memberOf(value: Json | undefined, key: string): Json | undefined
   return Array.isArray(value) ? value[Number(key)] : isObject(value) ? ownValue(value, key) : undefined;
 }
 
-function findSchema(value: Json | undefined, matches: (schema: Record<string, Json | undefined>) => boolean): Json | undefined {
+function findSchema(
+  value: Json | undefined,
+  matches: (schema: Record<string, Json | undefined>) => boolean,
+): Json | undefined {
   if (isObject(value) && matches(value)) return value;
   for (const member of Array.isArray(value) || isObject(value) ? Object.values(value) : []) {
     const found = findSchema(member, matches);

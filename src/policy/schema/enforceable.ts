@@ -43,7 +43,8 @@ export class Enforceable {
   }
 
   private rewrite(schema: Json, place: Place): Json {
-    if (!isSchema(schema)) this.note(place, `${stringifyJson(schema).slice(0, 40)} is not a schema. Write it as { type: … }`, true);
+    if (!isSchema(schema))
+      this.note(place, `${stringifyJson(schema).slice(0, 40)} is not a schema. Write it as { type: … }`, true);
     if (!isObject(schema)) return schema !== false;
     const kept = mapMembers(schema, (value, keyword) => this.keyword(keyword, value, place));
     return modernised(kept);
@@ -57,7 +58,10 @@ export class Enforceable {
     if (keyword === "$ref") return this.reference(value as string, place);
     if (keyword === "format") return this.format(value as string, place);
     if (keyword === "pattern") return this.canMatch(value as string, place) ? value : undefined;
-    if (keyword === "patternProperties" && !Object.keys(value as JsonObject).every((key) => this.canMatch(key, place))) {
+    if (
+      keyword === "patternProperties" &&
+      !Object.keys(value as JsonObject).every((key) => this.canMatch(key, place))
+    ) {
       return { "": true };
     }
     if (!known.holds) return this.withDoubles(value);
@@ -70,12 +74,17 @@ export class Enforceable {
     if (/^\$(dynamic|recursive)Ref$/.test(keyword)) return this.note(place, `"${keyword}" is not supported`, false);
     if (!place.isOwn || ANNOTATIONS.has(keyword) || keyword.startsWith("x-")) return undefined;
     const meant = nearest(keyword, [...KEYWORDS.keys(), ...ANNOTATIONS]);
-    return this.note(place, `"${keyword}" is not a JSON Schema keyword${meant ? `. Did you mean "${meant}"?` : ""}`, true);
+    return this.note(
+      place,
+      `"${keyword}" is not a JSON Schema keyword${meant ? `. Did you mean "${meant}"?` : ""}`,
+      true,
+    );
   }
 
   private reference(ref: string, place: Place): string | undefined {
     const target = resolveRef(ref, place.root);
-    if (target === undefined) return this.note(place, `the $ref ${stringifyJson(ref)} leads nowhere in this schema, and none is fetched`, true);
+    if (target === undefined)
+      return this.note(place, `the $ref ${stringifyJson(ref)} leads nowhere in this schema, and none is fetched`, true);
     let name = this.names.get(target);
     if (name === undefined) {
       name = `d${this.names.size}`;
@@ -123,7 +132,10 @@ export class Enforceable {
 function modernised(schema: JsonObject): Json {
   const { nullable, additionalItems, ...modern } = schema;
   if (Array.isArray(modern.items)) Object.assign(modern, { prefixItems: modern.items, items: additionalItems ?? true });
-  for (const [exclusive, bound] of [["exclusiveMinimum", "minimum"], ["exclusiveMaximum", "maximum"]] as const) {
+  for (const [exclusive, bound] of [
+    ["exclusiveMinimum", "minimum"],
+    ["exclusiveMaximum", "maximum"],
+  ] as const) {
     if (modern[exclusive] === true && modern[bound] !== undefined) modern[exclusive] = modern[bound];
     else if (typeof modern[exclusive] === "boolean") delete modern[exclusive];
   }

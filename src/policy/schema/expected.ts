@@ -37,7 +37,9 @@ export class Expected {
       for (const name of listAt(branch, "required")) this.required.add(name as string);
     }
     for (const name of [...this.required, ...this.declared]) this.folded.set(foldCase(name), name);
-    this.invitesOthers = branches.some((one) => one.additionalProperties || one.unevaluatedProperties || one.patternProperties);
+    this.invitesOthers = branches.some(
+      (one) => one.additionalProperties || one.unevaluatedProperties || one.patternProperties,
+    );
     this.tupleLength = Math.max(0, ...branches.map((branch) => listAt(branch, "prefixItems").length));
     this.types = this.typesOf(schema);
     this.isAnything = branches.every((branch) => Object.keys(branch).length === 0);
@@ -64,7 +66,11 @@ export class Expected {
     return this.inside(at, "array", (schema) => listAt(schema, "prefixItems")[at] ?? schema.items);
   }
 
-  private inside(key: string | number | undefined, type: string, own: (schema: JsonObject) => Json | undefined): Expected {
+  private inside(
+    key: string | number | undefined,
+    type: string,
+    own: (schema: JsonObject) => Json | undefined,
+  ): Expected {
     let expected = this.inner.get(key);
     if (!expected) {
       expected = new Expected(this.project(this.schema, type, own, new Map()), this.schemas, this.depth + 1);
@@ -74,7 +80,12 @@ export class Expected {
   }
 
   /** The schema of one member or item, with the same branches as the schema of the whole. */
-  private project(schema: Json | undefined, type: string, own: (schema: JsonObject) => Json | undefined, done: Map<Json, Json>): Json {
+  private project(
+    schema: Json | undefined,
+    type: string,
+    own: (schema: JsonObject) => Json | undefined,
+    done: Map<Json, Json>,
+  ): Json {
     if (!isObject(schema)) return true;
     const earlier = done.get(schema);
     if (earlier !== undefined) return earlier;
@@ -83,7 +94,12 @@ export class Expected {
     const choices = [listAt(schema, "anyOf"), listAt(schema, "oneOf")]
       .map((branches) => branches.filter((branch) => this.typesOf(branch) & bitOf(type)))
       .flatMap((branches) => (branches.length > 0 ? [{ anyOf: branches.map(project) }] : []));
-    const parts = [own(schema) ?? true, project(this.schemas.target(schema.$ref)), ...listAt(schema, "allOf").map(project), ...choices];
+    const parts = [
+      own(schema) ?? true,
+      project(this.schemas.target(schema.$ref)),
+      ...listAt(schema, "allOf").map(project),
+      ...choices,
+    ];
     const binding = parts.filter((part) => part !== true);
     const projected = binding.length > 1 ? { allOf: binding } : (binding[0] ?? true);
     done.set(schema, projected);
@@ -114,7 +130,13 @@ export class Expected {
     const found = new Set([this.schema].filter(isObject));
     for (const schema of found) {
       const lists = ["allOf", "anyOf", "oneOf"].flatMap((keyword) => listAt(schema, keyword));
-      const more = [this.schemas.target(schema.$ref), schema.then, schema.else, ...lists, ...Object.values(schema.dependentSchemas ?? {})];
+      const more = [
+        this.schemas.target(schema.$ref),
+        schema.then,
+        schema.else,
+        ...lists,
+        ...Object.values(schema.dependentSchemas ?? {}),
+      ];
       for (const branch of more) if (isObject(branch)) found.add(branch);
     }
     return [...found];

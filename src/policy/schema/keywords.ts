@@ -10,10 +10,22 @@ const isCount: Fits = (value) => isNumber(value) && Number.isInteger(Number(valu
 const isText: Fits = (value) => typeof value === "string";
 const isFlag: Fits = (value) => typeof value === "boolean";
 const isType: Fits = (value) => TYPES.includes(value as string);
-const listOf = (fits: Fits): Fits => (value) => Array.isArray(value) && value.every(fits);
-const someOf = (fits: Fits): Fits => (value) => listOf(fits)(value) && (value as Json[]).length > 0;
-const mapOf = (fits: Fits): Fits => (value) => isObject(value) && Object.values(value).every(fits);
-const either = (one: Fits, other: Fits): Fits => (value) => one(value) || other(value);
+const listOf =
+  (fits: Fits): Fits =>
+  (value) =>
+    Array.isArray(value) && value.every(fits);
+const someOf =
+  (fits: Fits): Fits =>
+  (value) =>
+    listOf(fits)(value) && (value as Json[]).length > 0;
+const mapOf =
+  (fits: Fits): Fits =>
+  (value) =>
+    isObject(value) && Object.values(value).every(fits);
+const either =
+  (one: Fits, other: Fits): Fits =>
+  (value) =>
+    one(value) || other(value);
 
 /** `holds` says where a keyword keeps subschemas: as its value, in a list, or in a map. */
 interface Keyword {
@@ -40,11 +52,14 @@ export const KEYWORDS: ReadonlyMap<string, Keyword> = new Map([
   ...each("uniqueItems nullable", { fits: isFlag, wants: "true or false" }),
   ...each("required", { fits: listOf(isText), wants: "a list of names" }),
   ...each("dependentRequired", { fits: mapOf(listOf(isText)), wants: "a map of lists of names" }),
-  ...each("not if then else contains propertyNames additionalProperties additionalItems unevaluatedProperties unevaluatedItems", {
-    fits: isSchema,
-    wants: "a schema",
-    holds: "direct",
-  }),
+  ...each(
+    "not if then else contains propertyNames additionalProperties additionalItems unevaluatedProperties unevaluatedItems",
+    {
+      fits: isSchema,
+      wants: "a schema",
+      holds: "direct",
+    },
+  ),
   ...each("items", { fits: either(isSchema, someOf(isSchema)), wants: "a schema", holds: "direct" }),
   ...each("allOf anyOf oneOf prefixItems", { fits: someOf(isSchema), wants: "a list of schemas", holds: "direct" }),
   ...each("properties patternProperties dependentSchemas dependencies $defs definitions", {
@@ -56,7 +71,9 @@ export const KEYWORDS: ReadonlyMap<string, Keyword> = new Map([
 
 /** Keywords that demand nothing. */
 export const ANNOTATIONS: ReadonlySet<string> = new Set(
-  "$schema $id $anchor $comment title description default examples example deprecated readOnly writeOnly contentEncoding contentMediaType contentSchema discriminator".split(" "),
+  "$schema $id $anchor $comment title description default examples example deprecated readOnly writeOnly contentEncoding contentMediaType contentSchema discriminator".split(
+    " ",
+  ),
 );
 
 /** A keyword's value with `change` applied to each subschema. The same value, if none changed. */
@@ -65,7 +82,9 @@ export function mapSubschemas(keyword: string, value: Json, change: (schema: Jso
   if (!holds) return value;
   if (holds === "map") {
     const isNames = (member: Json): boolean => keyword === "dependencies" && listOf(isText)(member);
-    return isObject(value) ? mapMembers(value, (member, key) => (isNames(member) ? member : change(member, key))) : value;
+    return isObject(value)
+      ? mapMembers(value, (member, key) => (isNames(member) ? member : change(member, key)))
+      : value;
   }
   if (!Array.isArray(value)) return change(value);
   const items = value.map((item, index) => change(item, String(index)));
@@ -74,7 +93,9 @@ export function mapSubschemas(keyword: string, value: Json, change: (schema: Jso
 
 /** An object with `change` applied to each member; undefined removes one. The same object, if none changed. */
 export function mapMembers(object: JsonObject, change: (member: Json, key: string) => Json | undefined): JsonObject {
-  const entries = Object.entries(object).map(([key, member]) => [key, member === undefined ? member : change(member, key)] as const);
+  const entries = Object.entries(object).map(
+    ([key, member]) => [key, member === undefined ? member : change(member, key)] as const,
+  );
   if (entries.every(([key, member]) => member === object[key])) return object;
   return Object.fromEntries(entries.filter(([, member]) => member !== undefined));
 }

@@ -14,7 +14,8 @@ export function underCard(schema: JsonObject, { bind, inputs }: Card): JsonObjec
   const unbound = withoutParameters(detached, bound, detached, 0);
   const properties = { ...(unbound.properties as JsonObject | undefined) };
   const own = detached.properties ?? {};
-  const takesOthers = Object.keys(own).length === 0 ? schema.additionalProperties !== false : Boolean(schema.additionalProperties);
+  const takesOthers =
+    Object.keys(own).length === 0 ? schema.additionalProperties !== false : Boolean(schema.additionalProperties);
   const shown = narrowed.filter((name) => takesOthers || Object.hasOwn(own as JsonObject, name));
   const merged = shown.map((name) => [name, (inputs[name] ?? []).reduce(narrow, asObject(ownValue(properties, name)))]);
   return merged.length > 0 ? { ...unbound, properties: { ...properties, ...Object.fromEntries(merged) } } : unbound;
@@ -43,13 +44,16 @@ function detach(root: JsonObject, changing: readonly string[]): JsonObject {
     });
   };
   const repointed = repoint(root) as JsonObject;
-  return moved.length === 0 ? root : { ...repointed, $defs: { ...asObject(repointed.$defs), ...Object.fromEntries(moved) } };
+  return moved.length === 0
+    ? root
+    : { ...repointed, $defs: { ...asObject(repointed.$defs), ...Object.fromEntries(moved) } };
 }
 
 function withoutParameters(schema: JsonObject, names: readonly string[], root: JsonObject, depth: number): JsonObject {
   if (names.length === 0 || depth > 3) return schema;
   return mapMembers(inlined(schema, root), (value, keyword) => {
-    if (keyword === "properties") return mapMembers(value as JsonObject, (member, name) => (names.includes(name) ? undefined : member));
+    if (keyword === "properties")
+      return mapMembers(value as JsonObject, (member, name) => (names.includes(name) ? undefined : member));
     if (keyword === "required") return (value as string[]).filter((name) => !names.includes(name));
     if (!BRANCHES.includes(keyword)) return value;
     return mapSubschemas(keyword, value, (branch) => withoutParameters(asObject(branch), names, root, depth + 1));
@@ -65,14 +69,17 @@ function narrow(own: JsonObject, added: JsonSchema): JsonObject {
     if (both === undefined) apart[keyword] = value;
     else merged[keyword] = both;
   }
-  return Object.keys(apart).length === 0 ? merged : { ...merged, allOf: [...((merged.allOf as Json[] | undefined) ?? []), apart] };
+  return Object.keys(apart).length === 0
+    ? merged
+    : { ...merged, allOf: [...((merged.allOf as Json[] | undefined) ?? []), apart] };
 }
 
 function combined(keyword: string, own: Json | undefined, added: Json): Json | undefined {
   if (own === undefined || ANNOTATIONS.has(keyword) || canonicalJson(own) === canonicalJson(added)) return added;
   if (/^(min|exclusiveMin)/.test(keyword)) return Number(own) > Number(added) ? own : added;
   if (/^(max|exclusiveMax)/.test(keyword)) return Number(own) < Number(added) ? own : added;
-  if (keyword === "type") return [own].flat().includes(added as string) || (own === "number" && added === "integer") ? added : undefined;
+  if (keyword === "type")
+    return [own].flat().includes(added as string) || (own === "number" && added === "integer") ? added : undefined;
   if (keyword !== "enum") return undefined;
   const offered = new Set((own as Json[]).map(canonicalJson));
   const common = (added as Json[]).filter((value) => offered.has(canonicalJson(value)));

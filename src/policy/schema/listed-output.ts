@@ -17,19 +17,34 @@ export function afterShaping(root: JsonObject, paths: Paths): JsonObject {
 }
 
 /** Where paths reach, only the outline stays: a count, a choice of branches or a closed list could be broken by them. */
-function prune(schema: Json | undefined, tree: PathTree, mode: "pick" | "omit", root: JsonObject, level: number): JsonObject {
+function prune(
+  schema: Json | undefined,
+  tree: PathTree,
+  mode: "pick" | "omit",
+  root: JsonObject,
+  level: number,
+): JsonObject {
   if (level > MAX_LEVELS) return {};
-  const { type, nullable, title, description, properties, required, items, prefixItems } = inlined(asObject(schema), root);
+  const { type, nullable, title, description, properties, required, items, prefixItems } = inlined(
+    asObject(schema),
+    root,
+  );
   const isWhole = (name: string): boolean => branchAt(tree, name) === (mode === "pick" ? true : undefined);
   const kept = isObject(properties)
     ? mapMembers(properties, (member, name) => {
         const branch = branchAt(tree, name);
-        return isWhole(name) ? member : branch instanceof Map ? prune(member, branch, mode, root, level + 1) : undefined;
+        return isWhole(name)
+          ? member
+          : branch instanceof Map
+            ? prune(member, branch, mode, root, level + 1)
+            : undefined;
       })
     : undefined;
   // A member that paths go into stays, unless `pick` finds no fields in it.
   const stays = (name: string): boolean =>
-    isWhole(name) || (branchAt(tree, name) instanceof Map && (mode === "omit" || ["object", "array"].includes(String(asObject(kept?.[name]).type))));
+    isWhole(name) ||
+    (branchAt(tree, name) instanceof Map &&
+      (mode === "omit" || ["object", "array"].includes(String(asObject(kept?.[name]).type))));
   return {
     type,
     nullable,

@@ -34,7 +34,10 @@ export function parametersOf({ definition, card }: Tool): Parameters {
 function prepare(inputSchema: JsonObject, card: Card): Parameters {
   const schemas = new Enforceable();
   const own = schemas.add(inputSchema, false);
-  const inputs = Object.entries(card.inputs).map(([name, all]) => [name, { allOf: all.map((one) => schemas.add(one, true)) }]);
+  const inputs = Object.entries(card.inputs).map(([name, all]) => [
+    name,
+    { allOf: all.map((one) => schemas.add(one, true)) },
+  ]);
   const whole = { allOf: inputs.length > 0 ? [own, { properties: Object.fromEntries(inputs) }] : [own] };
   const stated = new Expected(own, schemas);
   const isClosed = !stated.invitesOthers && (stated.declared.size > 0 || inputSchema.additionalProperties === false);

@@ -6,7 +6,9 @@ import { isSchema, KEYWORDS, mapMembers, mapSubschemas } from "./keywords.js";
 export function presentable(root: JsonObject): JsonObject {
   const mend = (schema: Json): Json => {
     if (!isObject(schema)) return isSchema(schema) ? schema : {};
-    return mapMembers(schema, (value, keyword) => (isUsable(keyword, value, schema, root) ? mapSubschemas(keyword, value, mend) : undefined));
+    return mapMembers(schema, (value, keyword) =>
+      isUsable(keyword, value, schema, root) ? mapSubschemas(keyword, value, mend) : undefined,
+    );
   };
   return mend(root) as JsonObject;
 }

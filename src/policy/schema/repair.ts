@@ -25,7 +25,8 @@ function repairObject(object: JsonObject, expected: Expected, miscased: [string,
     const meant = expected.knows(key) ? undefined : expected.folded.get(foldCase(key));
     if (meant !== undefined) miscased.push([key, meant]);
     const member = expected.member(key);
-    const isLeftOut = value === null && expected.declared.has(key) && !member.allows("null") && !expected.required.has(key);
+    const isLeftOut =
+      value === null && expected.declared.has(key) && !member.allows("null") && !expected.required.has(key);
     const mended = isLeftOut ? undefined : repair(value, member, miscased);
     if (mended === value) continue;
     if (repaired === object) repaired = { ...object };

@@ -4,7 +4,7 @@ import type { Service } from "../../gateway/service.js";
 import { METADATA_PATH } from "./protected-resource.js";
 
 /** Every path that the listener serves. */
-export function routes(service: Service, mcp: RequestListener): RequestListener {
+export function routes(service: Service, mcp: RequestListener, rest?: RequestListener): RequestListener {
   const table = new Map<string, RequestListener>([
     ["/mcp", mcp],
     ["/mcp/", mcp],
@@ -15,7 +15,7 @@ export function routes(service: Service, mcp: RequestListener): RequestListener 
   ]);
   return (request, response) => {
     const url = request.url ?? "";
-    const route = table.get(url) ?? table.get(url.replace(/\?.*/, ""));
+    const route = table.get(url) ?? table.get(url.replace(/\?.*/, "")) ?? rest;
     if (route) route(request, response);
     else sendText(response, 404, "Not found. MCP is served at /mcp.");
   };
