@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { WrittenCard } from "../core/card.js";
 import { digestOf } from "../core/digest.js";
@@ -23,7 +23,7 @@ export function loadSettings(file: string, env: Environment = process.env): Sett
   const folder = dirname(resolve(file));
   const document = readDocument(file, ([section, , key]) => section !== "tools" && TEXT_KEYS.includes(key));
   // An editor empties the file for a moment as it saves, and that must not pass for a config with no guards.
-  if (document.value === null) throw new ConfigError(`${file}:1:1: the file is empty. Start with "servers: {}".`);
+  if (statSync(file).size === 0) throw new ConfigError(`${file}:1:1: the file is empty. Start with "servers: {}".`);
   return { ...settingsOf(document, folder, env), file: resolve(file), lockFile: join(folder, "toolcard.lock") };
 }
 
@@ -44,7 +44,7 @@ export function cardFromObject(key: string, keys: object): WrittenCard {
 }
 
 function settingsOf({ value, locate }: Document, folder: string, env: Environment): Settings {
-  const expanded = expandVariables(value, env, folder);
+  const expanded = expandVariables(value ?? {}, env, folder);
   // Only a server can be turned off by itself. Anywhere else, going on without the value could drop a guard.
   const fatal = expanded.unset.filter(({ path }) => !SERVER_SECTIONS.includes(path[0]));
   if (fatal.length > 0) throw faultsError(fatal.map(({ path, name }) => `${locate(path)}: ${unsetMessage(name)}`));
