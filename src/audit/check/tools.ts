@@ -48,8 +48,8 @@ export function toolFindings(survey: Survey): Finding[] {
   ];
 }
 
-function ownFindings({ id, definition, card, fault }: Tool): Finding[] {
-  const schemas = schemaFindings(definition, card).map(
+function ownFindings({ id, definition, fault }: Tool): Finding[] {
+  const schemas = schemaFindings(definition).map(
     ({ severity, message }): Finding => ({ severity, rule: "schema", subject: id, message: `${id}: ${message}` }),
   );
   return fault ? [{ severity: "error", rule: "card-fault", subject: id, message: fault }, ...schemas] : schemas;
