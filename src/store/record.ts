@@ -99,6 +99,8 @@ export interface Verification {
   readonly breaks: readonly string[];
   /** One line to keep elsewhere. Given back later, it shows whether the record up to here was cut or rewritten. */
   readonly head: string;
+  /** Set if a trim came after the earlier head, which then vouches only for the record from this time on. */
+  readonly vouchesFrom?: number;
 }
 
 export interface RecordBook {

@@ -2,7 +2,8 @@ import { sha256 } from "../../core/digest.js";
 import { ConfigError } from "../../core/errors.js";
 import type { Database } from "../engine/database.js";
 import type { Verification } from "../record.js";
-import { type Outline, pagesUpTo, readOutline, Walk } from "./walk.js";
+import type { Entry } from "./entries.js";
+import { gapsIn, type Outline, pagesUpTo, readOutline, Walk } from "./walk.js";
 
 type Head = { readonly seq: number; readonly line: string };
 
@@ -19,7 +20,9 @@ export async function verifyRecord(database: Database, earlierHead?: string): Pr
 
 async function verifyUpTo(database: Database, outline: Outline, earlier: Head | undefined): Promise<Verification> {
   const walk = new Walk(outline.trims);
-  let unchecked = earlier;
+  const trimmed = earlier && lastTrimmedAfter(earlier, outline);
+  let unchecked = earlier && (trimmed ?? 0) <= earlier.seq ? earlier : undefined;
+  let vouchesFrom: number | undefined;
   let entries = 0;
   for await (const page of pagesUpTo(database, outline.last)) {
     for (const entry of page) {
@@ -27,6 +30,7 @@ async function verifyUpTo(database: Database, outline: Outline, earlier: Head | 
         checkHead(walk, unchecked);
         unchecked = undefined;
       }
+      if (unchecked && trimmed !== undefined && entry.seq > trimmed) vouchesFrom ??= timeOf(entry);
       walk.step(entry);
     }
     entries += page.length;
@@ -34,7 +38,24 @@ async function verifyUpTo(database: Database, outline: Outline, earlier: Head | 
   if (unchecked) checkHead(walk, unchecked);
   walk.crossGapsUpTo(Infinity);
   checkTips(walk, outline);
-  return { entries, breaks: walk.breaks, head: headAt(walk, outline.last) };
+  if (trimmed !== undefined && vouchesFrom === undefined)
+    walk.report(`The earlier head cannot be checked: the record was trimmed to entry ${trimmed}. Use a later head.`);
+  return { entries, breaks: walk.breaks, head: headAt(walk, outline.last), vouchesFrom };
+}
+
+/** A gap joins any two hashes, so one that the head has not seen hides whatever was done to the entries before it. */
+function lastTrimmedAfter(head: Head, { trims }: Outline): number | undefined {
+  const gaps = trims.filter(({ seq }) => seq > head.seq).flatMap(gapsIn);
+  return gaps.reduce<number | undefined>((last, gap) => Math.max(last ?? gap.last, gap.last), undefined);
+}
+
+function timeOf({ body }: Entry): number | undefined {
+  try {
+    const { opening, time = opening?.time } = JSON.parse(body);
+    return typeof time === "number" ? time : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 function checkTips(walk: Walk, { tips, chainCount }: Outline): void {
@@ -55,9 +76,7 @@ function checkTips(walk: Walk, { tips, chainCount }: Outline): void {
 
 function checkHead(walk: Walk, { seq, line }: Head): void {
   walk.crossGapsUpTo(seq);
-  if (walk.gaps.some((gap) => gap.first <= seq))
-    walk.report(`The earlier head cannot be checked: the record was trimmed past entry ${seq}. Use a later head.`);
-  else if (headAt(walk, seq) !== line)
+  if (headAt(walk, seq) !== line)
     walk.report(`The record up to entry ${seq} does not match the earlier head: it was cut or rewritten.`);
 }
 

@@ -73,10 +73,10 @@ export class Walk {
   }
 }
 
-/** A damaged list is left out: its entry fails its own hash. */
-function gapsIn({ body }: Entry): Gap[] {
+/** A trim can only speak for entries before its own. A damaged list is left out: its entry fails its own hash. */
+export function gapsIn({ seq, body }: Entry): Gap[] {
   try {
-    return (JSON.parse(body) as Gap[]).filter((gap) => typeof gap.last === "number");
+    return (JSON.parse(body) as Gap[]).filter((gap) => typeof gap.last === "number" && gap.last < seq);
   } catch {
     return [];
   }

@@ -89,7 +89,9 @@ export function chain(engine: Engine): void {
 
     expect(await store.record.trim(site.now, FIN)).toBe(602);
     expect((await recorded(store)).map(({ id }) => id)).toEqual(kept);
-    expect((await store.record.verify(head)).breaks).toEqual([]);
+    expect(await store.record.verify(head)).toMatchObject({ breaks: [], vouchesFrom: site.now });
+    const later = (await store.record.verify()).head;
+    expect(await store.record.verify(later)).toMatchObject({ breaks: [], vouchesFrom: undefined });
 
     await other.calls.settle(running, DONE);
     site.now += DAY;
@@ -97,6 +99,7 @@ export function chain(engine: Engine): void {
     expect(await recorded(store)).toMatchObject([{ status: "unknown" }]);
     expect(await recorded(store, { kinds: ["act"] })).toMatchObject([{ kind: "trim", actor: FIN }, { kind: "trim" }]);
     await expectWhole(store);
+    expect((await store.record.verify(head)).breaks).toEqual([expect.stringContaining("Use a later head")]);
     await site.place.sql(`delete from entries where id = '${kept[1]}'`);
     expect((await store.record.verify()).breaks).not.toEqual([]);
   });
