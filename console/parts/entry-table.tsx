@@ -1,0 +1,79 @@
+import type { ActRow, CallRow } from "../../src/console/api/shapes.js";
+import { stringifyJson } from "../../src/core/json.js";
+import { linkTo } from "../place.js";
+import { clockTime, spaced, took } from "../wording.js";
+import { Badge, Text } from "./text.js";
+
+export function EntryTable({ entries }: { readonly entries: readonly (CallRow | ActRow)[] }) {
+  return (
+    <table class="entries">
+      <thead>
+        <tr>
+          {["Time", "User", "Tool", "Outcome", "Arguments", "Took"].map((name) => (
+            <th key={name} scope="col">
+              {name}
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {entries.map((entry) =>
+          entry.kind === "act" ? <ActLine key={entry.id} {...entry} /> : <CallLine key={entry.id} {...entry} />,
+        )}
+      </tbody>
+    </table>
+  );
+}
+
+function CallLine({ id, time, user, tool, kind, route, parent, status, code, approver, preview, ms }: CallRow) {
+  const note = approver ? `approved by ${approver}` : code !== "approval_pending" && code && spaced(code);
+  return (
+    <tr class="linked">
+      <td>
+        <time dateTime={time}>{clockTime(time)}</time>
+      </td>
+      <td>
+        <Text>{user}</Text>
+      </td>
+      <td>
+        <a href={linkTo("activity", id)}>
+          <Text>{tool}</Text>
+        </a>{" "}
+        {(parent || kind !== "tool") && <small class="muted">{parent ? route : kind}</small>}
+      </td>
+      <td>
+        <Badge>{status}</Badge>{" "}
+        {note && (
+          <small class="muted">
+            <Text>{note}</Text>
+          </small>
+        )}
+      </td>
+      <td>
+        <Text>{preview}</Text>
+      </td>
+      <td>{took(ms)}</td>
+    </tr>
+  );
+}
+
+function ActLine({ time, actor, act, details }: ActRow) {
+  return (
+    <tr>
+      <td>
+        <time dateTime={time}>{clockTime(time)}</time>
+      </td>
+      <td>
+        <Text>{actor?.id}</Text>
+      </td>
+      <td>
+        <Badge tone="plain">{act}</Badge>
+      </td>
+      <td>{actor && <small class="muted">via {actor.via}</small>}</td>
+      <td class="whole">
+        <Text>{stringifyJson(details)}</Text>
+      </td>
+      <td />
+    </tr>
+  );
+}
