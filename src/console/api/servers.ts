@@ -4,7 +4,7 @@ import { digestOf } from "../../core/digest.js";
 import { ActRefused } from "../../core/errors.js";
 import { coversTool } from "../../core/pattern.js";
 import { acceptDefinitions, pendingChanges } from "../../gateway/accept.js";
-import { disables } from "../../store/switches.js";
+import { disables } from "../../store/switch-list.js";
 import { bodyOf } from "../exchange.js";
 import type { Changes, ServerView, SwitchView } from "./shapes.js";
 import { isoTime, type Visit } from "./views.js";

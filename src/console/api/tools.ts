@@ -6,7 +6,7 @@ import type { Request } from "../../core/request.js";
 import type { Tool } from "../../core/tool.js";
 import { LOCAL_USER, type User } from "../../core/user.js";
 import { explainCall } from "../../pipeline/explain.js";
-import { disables } from "../../store/switches.js";
+import { disables } from "../../store/switch-list.js";
 import { bodyOf, notFound, queryOf, Refusal } from "../exchange.js";
 import { cardText } from "./card-text.js";
 import type { Person, ToolDetail, ToolRow, Trial } from "./shapes.js";
