@@ -1,4 +1,4 @@
-// Compiles src/ into dist/, and writes the config's JSON Schema for editors.
+// Compiles src/ and the console's pages into dist/, and writes the config's JSON Schema for editors.
 import { spawnSync } from "node:child_process";
 import { chmodSync, existsSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -13,3 +13,5 @@ const { z } = await import("zod");
 const { configSchema } = await import("../dist/config/schema.js");
 const schema = z.toJSONSchema(configSchema("."), { io: "input", unrepresentable: "any", target: "draft-7" });
 writeFileSync("toolcard.schema.json", `${JSON.stringify({ title: "Toolcard's config", ...schema }, null, 2)}\n`);
+
+await import("./build-console.mjs");

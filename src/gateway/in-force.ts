@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { Catalog } from "../catalog/catalog.js";
 import type { Mask } from "../catalog/definitions.js";
 import { Lists } from "../catalog/lists.js";
@@ -6,6 +7,7 @@ import type { Log } from "../core/log.js";
 import type { Client } from "../core/request.js";
 import type { ServerSettings, Settings } from "../core/settings.js";
 import { credentialsFor } from "../identity/servers/credential.js";
+import { keyFileOf } from "../identity/servers/key.js";
 import { type Authenticator, createAuthenticator, needsToken } from "../identity/tokens.js";
 import type { Directory, Parts, PipelineEvents } from "../pipeline/parts.js";
 import { createMask } from "../policy/secrets.js";
@@ -185,6 +187,7 @@ export class InForce {
       },
       ...eraMemory(server, this.around.store, this.now),
       credentialOf: credentialsFor(this.settings, server, this.around.store),
+      ownFiles: { config: this.settings.file, folder: dirname(keyFileOf(this.settings)) },
       offerChanged: () => this.invalidate(),
       clients: () =>
         this.around
