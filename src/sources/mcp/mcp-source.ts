@@ -6,6 +6,7 @@ import type { Bounds } from "../../core/settings.js";
 import type { Offer } from "../../core/tool.js";
 import type { User } from "../../core/user.js";
 import type { Source } from "../source.js";
+import type { OwnFiles } from "./sandbox/job.js";
 
 export type Era = "modern" | "legacy";
 
@@ -27,6 +28,8 @@ export interface McpSurroundings {
   readonly bounds: Bounds;
   /** Whether `users` or `auth` is set. If not, every caller is the same person. */
   readonly manyUsers: boolean;
+  /** What is kept from a sandboxed server. */
+  readonly ownFiles?: OwnFiles;
   /** The era that this server had last time, which spares the probe. It is probed again if that turns out wrong. */
   recallEra(): Promise<Era | undefined>;
   rememberEra(era: Era): void;
