@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { readLock, writeLock } from "../../catalog/lock-file.js";
-import { freeName, variablesOf } from "../../config/hosts/gather.js";
+import { freeName } from "../../config/hosts/gather.js";
 import { parseHostFile } from "../../config/hosts/parse.js";
-import { loadSettings } from "../../config/load.js";
 import { type Chosen, entryOf, WAYS } from "../../config/registry/entry.js";
 import { fetchServer, OFFICIAL_REGISTRY } from "../../config/registry/fetch.js";
 import { Inputs } from "../../config/registry/inputs.js";
@@ -11,7 +10,7 @@ import { readServerJson, type ServerJson } from "../../config/registry/server-js
 import { ActRefused, ConfigError } from "../../core/errors.js";
 import { visibleLine } from "../../core/visible-text.js";
 import { acceptDefinitions } from "../../gateway/accept.js";
-import { extendedConfig, saveConfig } from "../init/config-file.js";
+import { extendedConfig, saveConfig, settingsForEditing } from "../init/config-file.js";
 import { type CommonOptions, withGateway } from "../open.js";
 import { print, printFields, printJson } from "../output.js";
 import { stderrLog } from "../stderr-log.js";
@@ -32,7 +31,7 @@ export async function run(options: AddOptions, source: string): Promise<number> 
   if (options.via !== undefined && !WAYS.includes(options.via))
     throw new ConfigError(`--via takes ${WAYS.join(", ")}; got "${options.via}".`);
   const given = new Map(options.set?.map(splitSetting));
-  const taken = existsSync(options.config) ? loadSettings(options.config).servers.map(({ name }) => name) : [];
+  const taken = settingsForEditing(options.config)?.servers.map(({ name }) => name) ?? [];
   const server = await serverFrom(source, options);
   const name = options.name ?? shortName(server.name);
   const lockFile = join(dirname(options.config), "toolcard.lock");
@@ -52,8 +51,7 @@ export async function run(options: AddOptions, source: string): Promise<number> 
     `${server.name} ${server.version}. Each call asks until "risk", "trusted" or a card gives its tool a tier.`,
     ...(inputs.unset.length > 0 ? [`Its optional inputs that are not set: ${inputs.unset.join(", ")}.`] : []),
   ];
-  const standIns = Object.fromEntries(variablesOf(chosen.entry).map((variable) => [variable.name, "1"]));
-  const text = extendedConfig(options.config, "servers", [{ name, value: chosen.entry, comment }], standIns);
+  const text = extendedConfig(options.config, "servers", [{ name, value: chosen.entry, comment }]);
   // The lock file comes first, so that a running gateway never lists the new tools.
   if (!lock && !existsSync(options.config)) writeLock(lockFile, new Map());
   else if (!lock) {

@@ -10,10 +10,13 @@ import {
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { readText } from "../../config/hosts/parse.js";
+import { namesSecret } from "../../config/hosts/secrets.js";
+import { variablesIn } from "../../config/hosts/variables.js";
 import { type Addition, withAdditions } from "../../config/insert.js";
 import { loadSettings } from "../../config/load.js";
 import { ConfigError, messageOf } from "../../core/errors.js";
 import { newRandomId } from "../../core/ids.js";
+import type { Settings } from "../../core/settings.js";
 import { checkSettings } from "../../gateway/check-settings.js";
 
 const SCHEMA = new URL("../../../toolcard.schema.json", import.meta.url).href;
@@ -39,23 +42,30 @@ export function createConfig(file: string, text: string): void {
   writing(file, () => writeFileSync(file, text, { flag: "wx" }));
 }
 
-/**
- * The config's text with these members added, if it is valid with them. `env` has stand-ins for the variables that
- * they read. The file itself must have loaded, if it exists.
- */
-export function extendedConfig(
-  file: string,
-  section: "servers" | "tools",
-  additions: readonly Addition[],
-  env: NodeJS.ProcessEnv,
-): string {
+/** The config as it is, if there is one. Editing it needs no secret, so those that are not set get stand-ins. */
+export function settingsForEditing(file: string): Settings | undefined {
+  return existsSync(file) ? withStandIns(file) : undefined;
+}
+
+function withStandIns(file: string): Settings {
+  const secrets = variablesIn(readText(file)).filter(
+    ({ name, fallback }) => fallback === undefined && namesSecret(name),
+  );
+  return loadSettings(file, {
+    ...Object.fromEntries(secrets.map(({ name }) => [name, `a-stand-in-for-${name}`])),
+    ...process.env,
+  });
+}
+
+/** The config's text with these members added, if it is valid with them. The file must have loaded, if it exists. */
+export function extendedConfig(file: string, section: "servers" | "tools", additions: readonly Addition[]): string {
   const before = existsSync(file) ? readText(file) : emptyConfig(file);
   const text = withAdditions(before, isJsonConfig(file, before), section, additions);
   makeFolderOf(file);
   const trial = draftBeside(resolve(file));
   try {
     writing(file, () => writeFileSync(trial, text, { mode: 0o600 }));
-    checkSettings(loadSettings(trial, { ...env, ...process.env }), undefined);
+    checkSettings(withStandIns(trial), undefined);
   } catch (error) {
     if (!(error instanceof ConfigError)) throw error;
     const causes = error.message.replace(new RegExp(`^.*${basename(trial).slice(0, 16)}\\S*:\\d+:\\d+: `, "gm"), "");

@@ -1,6 +1,4 @@
-import { existsSync } from "node:fs";
 import { absolutePath } from "../../config/fields.js";
-import { loadSettings } from "../../config/load.js";
 import { type DraftCard, draftCard } from "../../config/openapi/card.js";
 import { Description, type Operation } from "../../config/openapi/description.js";
 import { ConfigError } from "../../core/errors.js";
@@ -11,7 +9,7 @@ import type { CommonOptions } from "../open.js";
 import { counted, print, printJson, printTable } from "../output.js";
 import { printToStderr } from "../stderr-log.js";
 import { commandLine, shortened } from "../wording.js";
-import { extendedConfig, saveConfig } from "./config-file.js";
+import { extendedConfig, saveConfig, settingsForEditing } from "./config-file.js";
 import { hasTerminal, withQuestions } from "./questions.js";
 
 export interface OpenApiOptions extends CommonOptions {
@@ -24,7 +22,7 @@ export async function draftCards(options: OpenApiOptions, file: string): Promise
   const api = new Description(file.startsWith("~") ? absolutePath(".", file) : file);
   const operations = api.operations();
   if (operations.length === 0) throw new ConfigError(`${file} describes no operation under "paths".`);
-  const taken = new Set(existsSync(options.config) ? loadSettings(options.config).cards.map(({ key }) => key) : []);
+  const taken = new Set(settingsForEditing(options.config)?.cards.map(({ key }) => key));
   const picked = options.operation
     ? pickNamed(operations, options.operation)
     : await pickAtTerminal(operations, options);
@@ -36,8 +34,7 @@ export async function draftCards(options: OpenApiOptions, file: string): Promise
     cards.push(card);
   }
   const variables = [...new Set(cards.flatMap((card) => card.variables))];
-  const standIns = Object.fromEntries(variables.map((name) => [name, "not-set-yet"]));
-  saveConfig(options.config, extendedConfig(options.config, "tools", cards, standIns));
+  saveConfig(options.config, extendedConfig(options.config, "tools", cards));
 
   const rows = cards.map(({ name }, index) => ({ card: name, operation: picked[index]?.route ?? "" }));
   if (options.json)
@@ -46,7 +43,7 @@ export async function draftCards(options: OpenApiOptions, file: string): Promise
     print(visibleLine(`Drafted ${counted(cards.length, "card")} in ${options.config}:`));
     printTable(rows.map(({ card, operation }) => [`  ${card}`, operation]));
     if (variables.length > 0)
-      print(`They sign in with ${variables.join(" and ")}, which must be set wherever Toolcard runs.`);
+      print(`They sign in with ${variables.join(" and ")}. The config does not load where that is not set.`);
     print(
       "Edit each into one intention: name it for what a user wants, describe when to use it, drop or bind the inputs",
     );

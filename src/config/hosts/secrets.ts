@@ -23,7 +23,7 @@ const PAIR = /(?<![\w.-])([\w.-]+)(=|["']\s*:\s*(?=["']))("(?:[^"\\]|\\.)*"|'[^'
 const URL_USER = /(?<=:\/\/)([^\s/:@]*:)?([^\s/]+)(?=@)/g;
 const SCHEME = /^((?:Bearer|Basic|Token|Bot|ApiKey) +)?(.*)$/is;
 
-function namesSecret(name: string): boolean {
+export function namesSecret(name: string): boolean {
   const words = variableName(name);
   return SECRET_NAME.test(words) && !ABOUT_A_SECRET.test(words);
 }
