@@ -24,6 +24,8 @@ export interface ModelCall {
   readonly id: string;
   readonly name: string;
   readonly args: unknown;
+  /** The arguments as JSON text, where the provider sent them so. */
+  readonly written?: string;
   /** Why the call cannot be run as the model wrote it. */
   readonly fault?: string;
 }
@@ -55,7 +57,7 @@ export const CUT_OFF = "The response reached its token limit, so this call may b
 export function callFromText(id: string, name: string, written: unknown): ModelCall {
   if (typeof written !== "string") return { id, name, args: written ?? {} };
   try {
-    return { id, name, args: written.trim() === "" ? {} : parseJson(written) };
+    return { id, name, written, args: written.trim() === "" ? {} : parseJson(written) };
   } catch (error) {
     const fault = `The arguments are not valid JSON (${messageOf(error)}). Send the call again with one JSON object.`;
     return { id, name, args: written, fault };

@@ -1,0 +1,107 @@
+import { basename, join } from "node:path";
+import { readText } from "../config/hosts/parse.js";
+import { digestOf } from "../core/digest.js";
+import { ConfigError } from "../core/errors.js";
+import { matchesPattern } from "../core/pattern.js";
+import { isBfcl, readBfcl } from "./bfcl/read.js";
+import { bfclRunnable } from "./bfcl/runnable.js";
+import type { ModelSettings } from "./model/apis.js";
+import { Model } from "./model/model.js";
+import { checkComparable } from "./report/compare.js";
+import { createRunFile, dropTornLine, isRunFile, type Run, readRun } from "./run/run-file.js";
+import { type Running, runTrials } from "./run/run-trials.js";
+import { type Prepared, prepareSuite } from "./stage/prepare.js";
+import type { Stage } from "./stage/scratch-gateway.js";
+import { readSuite } from "./suite/read.js";
+
+export interface Evaluation extends Running {
+  /** A suite, a BFCL file, or a saved run, which is only read. */
+  readonly file: string;
+  readonly answers?: string;
+  /** Called only for a suite: the others need no config. */
+  stage(): Stage;
+  /** These win over the suite's own. */
+  readonly model?: Partial<ModelSettings>;
+  readonly repeats?: number;
+  readonly threshold?: number;
+  readonly only?: string;
+  readonly limit?: number;
+  readonly out?: string;
+  readonly resume?: string;
+  readonly baseline?: Run;
+}
+
+/** Throws `ConfigError` for whatever is wrong with the input, and always before a model is called. */
+export async function evaluate(asked: Evaluation): Promise<Run> {
+  const { file, only, resume, baseline } = asked;
+  const text = readText(file);
+  if (isRunFile(text)) {
+    const saved = readRun(file);
+    if (baseline) checkComparable(baseline, saved.header.cases);
+    return saved;
+  }
+  const suite = isBfcl(text) ? undefined : readSuite(file);
+  const model = new Model(modelSettings(suite?.model, asked.model));
+  const prepared = suite ? await prepareSuite(suite, asked.stage(), model.format.limits) : prepareBfcl(asked);
+  const earlier = resume === undefined ? undefined : readRun(resume);
+  const wanted = earlier && new Set(earlier.header.cases);
+  const cases = prepared.cases
+    .filter(({ name }) => wanted?.has(name) ?? (only === undefined || matchesPattern(only, name)))
+    .slice(0, earlier ? undefined : asked.limit);
+  const names = cases.map(({ name }) => name);
+  const { provider, name, temperature, maxTokens, strict } = model.settings;
+  const digest = digestOf([prepared.identity, provider, name, temperature, maxTokens, strict]);
+  if (earlier && earlier.header.digest !== digest)
+    throw new ConfigError(
+      `${resume} was run with another suite, config, tool list or model, so its trials would not add up. Start a new run.`,
+    );
+  if (cases.length === 0)
+    throw new ConfigError(`No case in ${file} is named "${only}". In --case, * stands for any text.`);
+  if (baseline) checkComparable(baseline, names);
+
+  const started = new Date().toISOString();
+  const out =
+    resume ??
+    asked.out ??
+    join(".toolcard", "eval", `${basename(file).replace(/\.\w+$/, "")}-${started.replace(/\D/g, "")}.jsonl`);
+  if (earlier) dropTornLine(out);
+  else {
+    const repeats = asked.repeats ?? suite?.repeats ?? 1;
+    const threshold = asked.threshold ?? suite?.threshold ?? 1;
+    createRunFile(out, {
+      toolcard_eval: 1,
+      suite: basename(file),
+      model: `${name} (${provider})`,
+      started,
+      digest,
+      cases: names,
+      repeats,
+      threshold,
+    });
+  }
+  await runTrials(readRun(out), cases, model, asked);
+  return readRun(out);
+}
+
+function prepareBfcl({ file, answers }: Evaluation): Prepared {
+  const cases = readBfcl(file, answers);
+  return { cases: cases.map(bfclRunnable), identity: cases };
+}
+
+function modelSettings(written: Partial<ModelSettings> = {}, flags: Partial<ModelSettings> = {}): ModelSettings {
+  // An address and a key belong to their provider, and a key to its address.
+  const isElsewhere = flags.provider !== undefined && flags.provider !== (written.provider ?? "openai");
+  const kept = {
+    ...written,
+    ...(isElsewhere && { url: undefined }),
+    ...((isElsewhere || flags.url) && { keyEnv: undefined }),
+  };
+  const given: Partial<ModelSettings> = Object.fromEntries(
+    [kept, flags].flatMap(Object.entries).filter(([, value]) => value !== undefined),
+  );
+  if (!given.name)
+    throw new ConfigError(
+      "No model is named. Give --model NAME, with --provider or --url, or set `model` in the suite.",
+    );
+  return { provider: "openai", timeoutMs: 120_000, retries: 4, ...given, name: given.name };
+}

@@ -1,0 +1,125 @@
+import { request as httpRequest, type IncomingMessage } from "node:http";
+import { request as httpsRequest } from "node:https";
+import { setTimeout as sleep } from "node:timers/promises";
+import { ConfigError, messageOf } from "../../core/errors.js";
+import { isObject, type Json, type JsonObject, parseJson, stringifyJson } from "../../core/json.js";
+import type { Format } from "../../providers/format.js";
+import { FORMATS } from "../../providers/toolset.js";
+import { APIS, type ModelSettings, type Question } from "./apis.js";
+import { backoffMs, failureOf, ProviderError } from "./failures.js";
+
+/** What one trial has cost so far. Waits and failed attempts are not in `ms`. */
+export interface Cost {
+  inputTokens: number;
+  outputTokens: number;
+  ms: number;
+}
+
+export interface ModelReply {
+  readonly value: JsonObject;
+  readonly text: string;
+}
+
+const MAX_RESPONSE_BYTES = 16 * 2 ** 20;
+
+/** A model behind an HTTP endpoint. All trials share one, so that a rate limit holds them all back. */
+export class Model {
+  readonly format: Format<unknown, never>;
+  readonly #url: URL;
+  readonly #key: string | undefined;
+  #nextStart = 0;
+
+  constructor(
+    readonly settings: ModelSettings,
+    env: NodeJS.ProcessEnv = process.env,
+  ) {
+    const api = APIS[settings.provider];
+    this.format = FORMATS[settings.provider];
+    this.#url = new URL(settings.url ?? api.url);
+    // A provider's key goes to another host only if it is named.
+    const keyEnv = settings.keyEnv ?? (this.#url.origin === new URL(api.url).origin ? api.keyEnv : undefined);
+    this.#url.pathname = this.#url.pathname.replace(/\/+$/, "") + api.path(settings.name);
+    this.#key = keyEnv && env[keyEnv]?.trim();
+    if (keyEnv && !this.#key) throw new ConfigError(`${keyEnv} is not set. Put the key for ${this.#url.host} in it.`);
+  }
+
+  message(role: "user" | "assistant", text: string): unknown {
+    return APIS[this.settings.provider].message(role, text);
+  }
+
+  /** Throws `ProviderError` once the retries are spent. */
+  async ask(question: Question, cost: Cost, signal: AbortSignal): Promise<ModelReply> {
+    const { settings } = this;
+    const api = APIS[settings.provider];
+    const tools = question.tools.length > 0 ? question.tools : undefined;
+    const body = stringifyJson({ ...api.body(settings, question), tools });
+    for (let attempt = 0; ; attempt++) {
+      await this.#takeTurn(signal);
+      const began = performance.now();
+      try {
+        const reply = await this.#post(body, signal);
+        const [input, output] = api.tokens(reply.value);
+        cost.inputTokens += input;
+        cost.outputTokens += output;
+        cost.ms += Math.round(performance.now() - began);
+        return reply;
+      } catch (error) {
+        if (!(error instanceof ProviderError) || signal.aborted) throw error;
+        if (!error.advice.retry || attempt >= settings.retries) {
+          const message = this.#key ? error.message.replaceAll(this.#key, "[key]") : error.message;
+          throw new ProviderError(`${this.#url.host}: ${message.slice(0, 500)}`, error.advice);
+        }
+        this.#nextStart = Math.max(this.#nextStart, performance.now() + (error.advice.waitMs ?? backoffMs(attempt)));
+      }
+    }
+  }
+
+  async #takeTurn(signal: AbortSignal): Promise<void> {
+    while (performance.now() < this.#nextStart) await sleep(this.#nextStart - performance.now(), undefined, { signal });
+    const { requestsPerMinute } = this.settings;
+    if (requestsPerMinute) this.#nextStart = performance.now() + 60_000 / requestsPerMinute;
+  }
+
+  async #post(body: string, cancelled: AbortSignal): Promise<ModelReply> {
+    const { provider, timeoutMs } = this.settings;
+    const timeout = AbortSignal.timeout(timeoutMs);
+    const signal = AbortSignal.any([cancelled, timeout]);
+    const headers = { "content-type": "application/json", ...APIS[provider].headers(this.#key) };
+    // Not `fetch`, which gives up after five minutes, however slow a local model is allowed to be.
+    const request = this.#url.protocol === "https:" ? httpsRequest : httpRequest;
+    let response: IncomingMessage;
+    let text = "";
+    try {
+      response = await new Promise((resolve, reject) => {
+        request(this.#url, { method: "POST", headers, signal }, resolve).on("error", reject).end(body);
+      });
+      for await (const chunk of response.setEncoding("utf8")) {
+        text += chunk;
+        if (text.length > MAX_RESPONSE_BYTES) throw new Error("the response is over 16 MiB");
+      }
+    } catch (error) {
+      if (timeout.aborted)
+        throw new ProviderError(`no answer in ${timeoutMs / 1000}s (model.timeout).`, { retry: true });
+      const { code = "" } = error as NodeJS.ErrnoException;
+      const fatal = code === "ECONNREFUSED" || code === "ENOTFOUND";
+      throw new ProviderError(messageOf(error) || code, { retry: true, fatal });
+    }
+    const { statusCode = 0 } = response;
+    if (statusCode >= 300) throw failureOf(statusCode, response.headers, text);
+    return { value: this.#checked(text), text };
+  }
+
+  /** Some endpoints report a failure, or a blocked prompt, with status 200. */
+  #checked(text: string): JsonObject {
+    let value: Json;
+    try {
+      value = parseJson(text);
+      this.format.read(value as never);
+    } catch {
+      throw new ProviderError(`the answer is not one of the ${this.settings.provider} API: ${text}`);
+    }
+    if (!isObject(value) || value.error || (isObject(value.promptFeedback) && value.promptFeedback.blockReason))
+      throw new ProviderError(`it gave no answer: ${text}`);
+    return value;
+  }
+}

@@ -1,0 +1,52 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Cancellation } from "../../core/cancellation.js";
+import type { JsonObject } from "../../core/json.js";
+import type { Request } from "../../core/request.js";
+import type { User } from "../../core/user.js";
+import type { Gateway, GatewayOptions } from "../../gateway/gateway.js";
+import { openGateway } from "../../gateway/open.js";
+import type { OfferedTool } from "../../providers/fit.js";
+import { TrialError } from "../trial.js";
+import type { StandIns } from "./stand-ins.js";
+
+export type Stage = Pick<GatewayOptions, "settings" | "log" | "tools">;
+
+/** Runs `work` on a gateway with an empty store of its own, so that no key, limit or approval outlives it or is announced. */
+export async function withScratchGateway<T>(
+  stage: Stage,
+  standIns: StandIns,
+  work: (gateway: Gateway) => Promise<T>,
+): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), "toolcard-eval-"));
+  try {
+    const gateway: Gateway = await openGateway({
+      ...stage,
+      settings: { ...stage.settings, store: { kind: "sqlite", path: join(folder, "store.db") }, webhook: undefined },
+      start: "on-demand",
+      intercept: (source, server) =>
+        standIns.around(source, (name) =>
+          gateway.allTools().find((tool) => tool.server === server && tool.definition.name === name),
+        ),
+    });
+    try {
+      return await work(gateway);
+    } finally {
+      await gateway.close();
+    }
+  } finally {
+    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+/** As from the command line, where a background call is waited for and nobody can be asked. */
+export function requestOf(method: string, params: JsonObject, user: User, cancellation = new Cancellation()): Request {
+  return { method, params, user, route: "cli", caller: { capabilities: {}, cancellation } };
+}
+
+export async function listedTools(gateway: Gateway, user: User): Promise<OfferedTool[]> {
+  const { result, error } = await gateway.serve(requestOf("tools/list", {}, user));
+  if (error) throw new TrialError(`The tools could not be listed: ${error.message}`);
+  return result.value.tools as unknown as OfferedTool[];
+}
