@@ -14,7 +14,7 @@ export interface Account {
   readonly declared: boolean;
   /** `local`'s sign-in is also the shared one, and the one with which a server's tools are listed. */
   readonly owner: string;
-  /** The command that signs in. */
+  /** The command that signs in, quoted to stand in a sentence. */
   readonly login: string;
 }
 
@@ -30,7 +30,7 @@ export function accountOf(settings: Settings, server: ServerSettings, user = LOC
   if (owner !== LOCAL_USER.id) words.push("--user", owner);
   // A host starts its gateway from anywhere, but a service's callers need not learn its paths.
   if (settings.file && !needsToken(settings)) words.push("--config", settings.file);
-  return { server: name, url, headers, oauth, declared, owner, login: words.map(shellWord).join(" ") };
+  return { server: name, url, headers, oauth, declared, owner, login: `\`${words.map(shellWord).join(" ")}\`` };
 }
 
 function shellWord(word: string): string {

@@ -64,7 +64,7 @@ class StoredCredential implements Credential {
     if (!token && !this.account.declared && !/\bbearer\b/i.test(challenge) && !(await this.read())) return undefined;
     if (again) this.useless = token;
     if (token === undefined || token !== this.useless) return this.renew(token, challenge);
-    const fix = this.isUnattended ? "Check its oauth settings." : `To sign in again, run: ${this.account.login}`;
+    const fix = this.isUnattended ? "Check its oauth settings." : `To sign in again, run ${this.account.login}.`;
     throw new Error(`It refuses even a new access token. ${fix}`);
   }
 
@@ -90,7 +90,7 @@ class StoredCredential implements Credential {
     if (this.isUnattended) return undefined;
     throw new Error(
       "Its sign-in was stored under another key. Give every process the same TOOLCARD_SIGN_IN_KEY, " +
-        `or run: ${this.account.login}`,
+        `or run ${this.account.login}.`,
     );
   }
 
@@ -128,7 +128,7 @@ class StoredCredential implements Credential {
     const { account } = this;
     const refreshToken = signIn?.tokens?.refresh;
     if (!this.isUnattended) {
-      if (!signIn) throw new Error(`It asks for a sign-in (HTTP 401). Run: ${account.login}`);
+      if (!signIn) throw new Error(`It asks for a sign-in (HTTP 401). Run ${account.login}.`);
       if (!refreshToken) return { ...signIn, tokens: undefined };
     }
     const { grantClientCredentials, refresh } = await import("./grants.js");
@@ -146,7 +146,7 @@ class StoredCredential implements Credential {
   private async lacksScope(challenge: string): Promise<Error> {
     const { scope = "" } = (await import("./grants.js")).readChallenge(challenge);
     const needs = `It needs ${scope ? `the scope "${visibleLine(scope.slice(0, 200))}"` : "another scope"} for this.`;
-    const again = this.isUnattended ? "" : `, and run: ${this.account.login}`;
+    const again = this.isUnattended ? "" : `, and run ${this.account.login}.`;
     if (this.isUnattended || this.account.oauth.scopes.length > 0) {
       return new Error(`${needs} Add that to its oauth.scopes${again || "."}`);
     }
@@ -155,10 +155,10 @@ class StoredCredential implements Credential {
       const wider = [...new Set(`${signIn?.scope ?? ""} ${scope}`.split(" ").filter(Boolean))].join(" ");
       if (signIn && wider !== signIn.scope) await this.vault.write({ ...signIn, scope: wider });
     });
-    return new Error(`${needs} To grant it, run: ${this.account.login}`);
+    return new Error(`${needs} To grant it, run ${this.account.login}.`);
   }
 
   private expired(): Error {
-    return new Error(`Its sign-in has expired. Run: ${this.account.login}`);
+    return new Error(`Its sign-in has expired. Run ${this.account.login}.`);
   }
 }

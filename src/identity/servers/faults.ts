@@ -8,7 +8,7 @@ export function faultOf(error: unknown, secrets: readonly (string | undefined)[]
   const { code, name } = error as { code?: unknown; name?: unknown };
   let text = messageOf(error).replace(/: Invalid OAuth error response.*/s, " from its authorization server");
   if (name === "ZodError" || name === "SyntaxError") text = "Its authorization server's answer is not OAuth";
-  else if (name === "OAuthError" && text !== code) text = `${code}: ${text}`;
+  else if (name === "OAuthError" && text !== code && code !== "server_error") text = `${code}: ${text}`;
   for (const secret of secrets) if (secret) text = text.replaceAll(secret, "[masked]");
   return visibleLine(text.slice(0, LONGEST)).replace(/\.?$/, ".");
 }

@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import {
   auth,
+  buildDiscoveryUrls,
   computeScopeUnion,
   exchangeAuthorization,
   extractWWWAuthenticateParams,
@@ -80,8 +81,8 @@ export async function refresh(account: Account, signIn: SignIn, refreshToken: st
 /** RFC 7009. Says whether the authorization server took the token back. */
 export async function revoke(account: Account, signIn: SignIn): Promise<boolean> {
   const { metadata, tokens } = signIn;
-  const endpoint = metadata && "revocation_endpoint" in metadata && metadata.revocation_endpoint;
-  if (!tokens || typeof endpoint !== "string") return false;
+  const endpoint = tokens && (await revocationEndpoint(account, signIn.issuer));
+  if (!endpoint) return false;
   const client = clientOf(account, signIn);
   const { client_id, client_secret = "" } = client;
   const method = selectClientAuthMethod(client, metadata?.token_endpoint_auth_methods_supported ?? []);
@@ -90,6 +91,15 @@ export async function revoke(account: Account, signIn: SignIn): Promise<boolean>
   if (method === "client_secret_post") body.set("client_secret", client_secret);
   if (method === "client_secret_basic") headers.set("authorization", `Basic ${btoa(`${client_id}:${client_secret}`)}`);
   return (await oauthFetch(account)(endpoint, { method: "POST", headers, body })).ok;
+}
+
+/** The SDK drops this field from OpenID metadata, so it is read anew. */
+async function revocationEndpoint(account: Account, issuer: string): Promise<string | undefined> {
+  for (const { url } of buildDiscoveryUrls(issuer)) {
+    const response = await oauthFetch(account)(url);
+    if (response.ok) return ((await response.json()) as { revocation_endpoint?: string }).revocation_endpoint;
+  }
+  return undefined;
 }
 
 export function readChallenge(challenge: string): ReturnType<typeof extractWWWAuthenticateParams> {

@@ -28,8 +28,9 @@ async function service(name: string) {
 describe("a sandboxed server, beside one with another sandbox and one with none", async () => {
   const [allowed, other] = [await service("allowed"), await service("other")];
   const space = new Workspace();
-  for (const folder of ["docs", "out", "private"]) space.write(`${folder}/note`, folder);
+  for (const folder of ["docs", "out", "private", "shared"]) space.write(`${folder}/note`, folder);
   symlinkSync(space.path("private/note"), space.path("docs/link"));
+  symlinkSync(space.path("private"), space.path("out/link"));
   const odd = ["it's", "$(echo no) `echo no` $HOME", "two\nlines", "", "!*"];
   // If this ran outside the sandbox too, the file would be there.
   space.write(
@@ -39,8 +40,11 @@ describe("a sandboxed server, beside one with another sandbox and one with none"
   const env = { ODD: odd.join(" "), NODE_OPTIONS: `--require ${space.path("docs/preload.cjs")}` };
   space.configure({
     servers: {
-      boxed: entry({ network: [allowed.host], read: ["docs"], write: ["out"] }, { args: [SERVER, ...odd], env }),
-      wide: entry({ network: [other.host], read: ["."] }),
+      boxed: entry(
+        { network: [allowed.host], read: ["docs", "out/link"], write: ["out"] },
+        { args: [SERVER, ...odd], env },
+      ),
+      wide: entry({ network: [other.host], read: ["."], write: ["shared"] }),
       free: entry(undefined),
     },
   });
@@ -59,7 +63,7 @@ describe("a sandboxed server, beside one with another sandbox and one with none"
   test("reads its folders, and no file outside them, even through a link", async () => {
     expect(await call("boxed_read", { path: "docs/note" })).toBe("docs");
     expect(await call("boxed_read", { path: "out/note" })).toBe("out");
-    for (const path of ["private/note", "docs/link", "toolcard.yaml", import.meta.filename]) {
+    for (const path of ["private/note", "docs/link", "out/link/note", "toolcard.yaml", import.meta.filename]) {
       expect(await call("boxed_read", { path }), path).toBe("ENOENT");
       expect(await call("free_read", { path }), path).not.toBe("ENOENT");
     }
@@ -69,7 +73,10 @@ describe("a sandboxed server, beside one with another sandbox and one with none"
     const paths = ["out/new", "docs/new", "private/new", "new"];
     for (const path of paths) await call("boxed_write", { path });
     expect(paths.filter((path) => existsSync(space.path(path)))).toEqual(["out/new"]);
-    expect(readdirSync(space.path("out"))).toEqual(["new", "note"]);
+    expect(readdirSync(space.path("out"))).toEqual(["link", "new", "note"]);
+    expect(await call("wide_write", { path: "docs/new" })).toBe("EROFS");
+    expect(await call("wide_write", { path: "shared/new" })).toBe("written");
+    expect(space.read("shared/new")).toBe("written");
   });
 
   test("sees neither the config nor the store in a folder that it may read", async () => {

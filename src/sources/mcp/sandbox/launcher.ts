@@ -29,11 +29,10 @@ async function launch(job: Job): Promise<number> {
   }
 
   const program = findProgram(job);
-  const filesystem = fileRules(job, program);
   const { scratch, temp } = enterScratch();
+  const filesystem = fileRules(job, program, temp);
   const helpers = realpathSync(join(createRequire(import.meta.url).resolve(RUNTIME), "../../vendor"));
   filesystem.allowRead.push(scratch, helpers);
-  filesystem.allowWrite.push(temp);
   const config = schema.safeParse({ network: { allowedDomains: job.sandbox.network, deniedDomains: [] }, filesystem });
   if (!config.success) throw new Error(`Its sandbox cannot be enforced: ${config.error.issues[0]?.message}`);
   await manager.initialize(config.data);

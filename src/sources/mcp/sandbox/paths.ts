@@ -18,25 +18,30 @@ const SYSTEM = [
 const RUNTIME_SCRATCH = "/tmp/claude";
 
 /** Everything is hidden but the system's programs, the server's own, and what the config lists. */
-export function fileRules(job: Job, program: string) {
+export function fileRules(job: Job, program: string, temp: string) {
   const { config, folder } = job.own;
   // Only what exists can be hidden.
   if (folder) mkdirSync(folder, { recursive: true, mode: 0o700 });
   const own = [config, folder].flatMap((path) => (path && existsSync(path) ? realpathSync(path) : []));
-  const read = job.sandbox.read.map((path) => existing(path, "read"));
-  const write = job.sandbox.write.map((path) => existing(path, "write"));
+  // What lies in a writable folder needs no rule, and the server could have put a link to anywhere in its place.
+  const isFixed = (path: string): boolean => !job.sandbox.write.some((open) => open !== path && holds(open, path));
+  const read = job.sandbox.read.filter(isFixed).map((path) => existing(path, "read"));
+  const write = job.sandbox.write.filter(isFixed).map((path) => existing(path, "write"));
   for (const path of own) {
     const open = write.find((allowed) => holds(allowed, path)) ?? read.find((allowed) => allowed === path);
     if (open)
       throw new Error(`Its sandbox lists ${open}, which holds Toolcard's config or store. List another folder.`);
   }
   const script = resolve(job.cwd, job.args.find((arg) => !arg.startsWith("-")) ?? "");
-  const programs = [program, script].filter((path) => isFile(path) && !own.includes(realpathSync(path)));
+  const programs = [program, script].filter(
+    (path) => isFixed(path) && isFile(path) && !own.includes(realpathSync(path)),
+  );
   const shared = [RUNTIME_SCRATCH].filter(existsSync);
   return {
-    denyRead: ["/", ...own, ...shared],
+    // The runtime mounts what is allowed in a denied folder last. Else a readable parent would cover a writable one.
+    denyRead: ["/", ...own, ...shared, ...write.filter((path) => !isFile(path)), temp],
     allowRead: [...SYSTEM.filter(existsSync), ...programs.map((path) => realpathSync(path)), ...read, ...write],
-    allowWrite: write,
+    allowWrite: [...write, temp],
     denyWrite: shared,
   };
 }
