@@ -1,0 +1,103 @@
+import { wordsOf } from "../../search/words.js";
+import type { ToolRule } from "../rule.js";
+import { isFreeText, type Parameter, type Subject } from "../subject.js";
+import { CHANGING, DESTROYING, leadingVerb, READING } from "../verbs.js";
+import { quoted } from "../wording.js";
+
+const PROGRAM = /^((\w+_)?sql|sql_(query|statement)|script|cmd|command|shell_command)$/;
+const RUNS =
+  /\b(execut|run|evaluat)\w* (\w+,? ){0,5}(sql|query|code|javascript|python|script|commands?)\b|\b(any|arbitrary|raw) (\w+ )?(sql|query|code|command)/i;
+const SELECTOR = /^(action|operation|method|op|mode|command)$/;
+const CAPS_RESULT = /limit|max|page|count|top|size|first|last|cursor|offset|num|rows|^[nk]$/;
+
+function takesProgram(parameter: Parameter, { description, words }: Subject): boolean {
+  if (!isFreeText(parameter)) return false;
+  if (PROGRAM.test(parameter.key)) return true;
+  const isSearch = words.some((word) => word === "search" || word === "find");
+  return /^(code|query|statement)$/.test(parameter.key) && !isSearch && RUNS.test(description.slice(0, 300));
+}
+
+/** Someone has looked at the tool, and either checks its arguments or has each call approved. */
+function isGuarded({ card }: Subject): boolean {
+  return card !== undefined && (card.rules.length > 0 || card.risk === "approval" || card.risk === "restricted");
+}
+
+function verbsOffered({ forms }: Parameter): string[] {
+  const values = forms.flatMap((form) => (Array.isArray(form.enum) ? form.enum : []));
+  return values.map((value) => leadingVerb(wordsOf(String(value))) ?? "");
+}
+
+/** `get_or_create_user` changes something, though its first verb reads. */
+function changingVerb({ words }: Subject): string | undefined {
+  const joined = words.filter((_, at) => words[at - 1] === "and" || words[at - 1] === "or");
+  return [leadingVerb(words) ?? "", ...joined].find((verb) => CHANGING.has(verb));
+}
+
+export const POWER_RULES: readonly ToolRule[] = [
+  {
+    id: "runs-anything",
+    severity: "warning",
+    summary: "The tool runs any query, code or command that the model writes.",
+    fix: `Offer a tool for each intention, such as a card with "sql". Or give its card rules, or "risk: approval".`,
+    check(tool) {
+      const parameter = isGuarded(tool) ? undefined : tool.parameters.find((one) => takesProgram(one, tool));
+      return parameter && `It runs whatever the model writes in ${quoted(parameter.name)}.`;
+    },
+  },
+  {
+    id: "reads-and-writes",
+    severity: "warning",
+    summary: "One parameter chooses between reading and changing, so reads need the permission of a write.",
+    fix: "Split it into a tool that reads and one that acts.",
+    check({ parameters }) {
+      for (const parameter of parameters.filter(({ key }) => SELECTOR.test(key))) {
+        const verbs = verbsOffered(parameter);
+        const [reads, changes] = [READING, CHANGING].map((kind) => verbs.find((verb) => kind.has(verb)));
+        if (reads && changes) return `${quoted(parameter.name)} chooses between "${reads}" and "${changes}".`;
+      }
+      return undefined;
+    },
+  },
+  {
+    id: "result-unbounded",
+    severity: "note",
+    summary: "A search has no way to limit how much comes back.",
+    fix: `Add a limit or paging, or give its card "returns.max_chars".`,
+    check({ words, parameters, card, description }) {
+      if (leadingVerb(words) !== "search" || card?.returns.maxChars !== undefined) return undefined;
+      const saysLimit = /\b(at most|up to|top|first|best) (\d+|two|three|five|ten)\b/i.test(description);
+      if (saysLimit || parameters.some(({ key }) => CAPS_RESULT.test(key))) return undefined;
+      return "It searches, and has no parameter that limits the results.";
+    },
+  },
+  {
+    id: "hint-contradicts-name",
+    severity: "error",
+    summary: "The tool is marked read-only, and its name says that it changes something.",
+    fix: "Correct the hint or the tier, since hosts run and repeat read-only tools without asking. Or rename it.",
+    check(tool) {
+      const verb = changingVerb(tool);
+      if (!verb) return undefined;
+      if (tool.risk === "read") return `Its tier is "read", but its name says "${verb}".`;
+      // A card's own tier has already overruled the hint.
+      if (tool.hints.readOnlyHint !== true || tool.card?.risk) return undefined;
+      return `It has "readOnlyHint": true, but its name says "${verb}".`;
+    },
+  },
+  {
+    id: "hint-doubtful",
+    severity: "warning",
+    summary: `"destructiveHint" disagrees with the name.`,
+    fix: `Correct the hint, or give the tool's card a "risk".`,
+    check(tool) {
+      const { readOnlyHint, destructiveHint } = tool.hints;
+      if (readOnlyHint === true || tool.card?.risk) return undefined;
+      const verb = leadingVerb(tool.words) ?? "";
+      if (destructiveHint === false && DESTROYING.has(verb))
+        return `It has "destructiveHint": false, but its name says "${verb}".`;
+      if (destructiveHint === true && READING.has(verb) && !changingVerb(tool))
+        return `It has "destructiveHint": true, but its name says "${verb}".`;
+      return undefined;
+    },
+  },
+];

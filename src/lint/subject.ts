@@ -1,0 +1,107 @@
+import type { Card, Tier } from "../core/card.js";
+import { isObject, type Json, type JsonObject } from "../core/json.js";
+import { wordsOf } from "../search/words.js";
+
+/** A tool to judge. One from a saved list has only `id` and `definition`. */
+export interface LintTool {
+  readonly id: string;
+  /** As the model gets it. */
+  readonly definition: JsonObject & { readonly name: string };
+  /** As its server gave it, before any prefix or card. */
+  readonly stated?: JsonObject & { readonly name: string };
+  readonly server?: string;
+  readonly risk?: Tier;
+  readonly card?: Card;
+  /** False for a tool that the model has to search for. */
+  readonly listed?: boolean;
+  /** The ids of the rules that do not apply to it. */
+  readonly off?: readonly string[];
+}
+
+export interface Parameter {
+  readonly name: string;
+  /** The name in snake_case. */
+  readonly key: string;
+  readonly schema: JsonObject;
+  /** The schema, what it refers to, and its alternatives other than null. */
+  readonly forms: readonly JsonObject[];
+  readonly description: string;
+}
+
+/** A tool with what many rules need worked out once. */
+export interface Subject extends LintTool {
+  readonly name: string;
+  /** Its name without a server's prefix. */
+  readonly ownName: string;
+  readonly words: readonly string[];
+  readonly description: string;
+  readonly schema: JsonObject;
+  readonly parameters: readonly Parameter[];
+  /** Those that its server states, not those that follow from its tier. */
+  readonly hints: JsonObject;
+  readonly tokens: number;
+}
+
+const DEEPEST_FORM = 3;
+
+export function subjectOf(tool: LintTool, tokens: number): Subject {
+  const { definition, stated = definition, card } = tool;
+  const schema = objectOr(definition.inputSchema);
+  const ownName = card?.name ?? stated.name;
+  return {
+    ...tool,
+    name: definition.name,
+    ownName,
+    words: wordsOf(ownName),
+    description: textOr(definition.description),
+    schema,
+    parameters: Object.entries(objectOr(schema.properties)).map(([name, value]) => {
+      const forms = formsOf(objectOr(value), schema, 0);
+      const description = forms.map((form) => textOr(form.description)).find(Boolean) ?? "";
+      return { name, key: wordsOf(name).join("_"), schema: objectOr(value), forms, description };
+    }),
+    hints: objectOr(stated.annotations),
+    tokens,
+  };
+}
+
+export function hasType({ forms }: Parameter, ...types: string[]): boolean {
+  return forms.some(({ type }) => [type].flat().some((one) => types.includes(one as string)));
+}
+
+export function hasKeyword({ forms }: Parameter, ...keywords: string[]): boolean {
+  return forms.some((form) => keywords.some((keyword) => form[keyword] !== undefined));
+}
+
+/** A string that may hold anything. */
+export function isFreeText(parameter: Parameter): boolean {
+  return hasType(parameter, "string") && !hasKeyword(parameter, "enum", "const", "pattern", "format");
+}
+
+/** Every key and string of a value, each with its dotted path. */
+export function* textsIn(value: Json | undefined, path = ""): Generator<{ path: string; text: string }> {
+  if (typeof value === "string") yield { path, text: value };
+  else if (Array.isArray(value)) for (const item of value) yield* textsIn(item, path);
+  else if (isObject(value)) {
+    for (const [key, member] of Object.entries(value)) {
+      const inner = path ? `${path}.${key}` : key;
+      yield { path: inner, text: key };
+      yield* textsIn(member, inner);
+    }
+  }
+}
+
+function formsOf(schema: JsonObject, root: JsonObject, depth: number): JsonObject[] {
+  if (depth === DEEPEST_FORM) return [schema];
+  const [, section = "", name = ""] = /^#\/(\$defs|definitions)\/(.+)$/.exec(textOr(schema.$ref)) ?? [];
+  const inner = [objectOr(root[section])[name], schema.anyOf, schema.oneOf, schema.allOf].flat().filter(isObject);
+  return [schema, ...inner.filter(({ type }) => type !== "null").flatMap((form) => formsOf(form, root, depth + 1))];
+}
+
+function objectOr(value: Json | undefined): JsonObject {
+  return isObject(value) ? value : {};
+}
+
+function textOr(value: Json | undefined): string {
+  return typeof value === "string" ? value.trim() : "";
+}
