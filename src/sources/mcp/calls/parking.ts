@@ -1,13 +1,20 @@
 import { newRandomId } from "../../../core/ids.js";
 import type { User } from "../../../core/user.js";
-import type { RunningCall } from "./running-call.js";
+import type { Delivery } from "../../source.js";
+import type { Errand } from "./errand.js";
 
 const PREFIX = "toolcard-parked";
 const PARKED_MS = 600_000;
 
+export interface ParkedCall {
+  readonly errand: Errand;
+  resume(next: Errand, deliver: (delivery: Delivery) => void): void;
+  forsake(): void;
+}
+
 /** Calls that still run in a legacy server while a modern client fetches the input that they wait for. */
 export class Parking {
-  private readonly spaces = new Map<string, { readonly call: RunningCall; readonly timer: NodeJS.Timeout }>();
+  private readonly spaces = new Map<string, { readonly call: ParkedCall; readonly timer: NodeJS.Timeout }>();
 
   constructor(private readonly capacity: number) {}
 
@@ -20,14 +27,14 @@ export class Parking {
   }
 
   /** Returns a pointer to the call that works once. */
-  park(call: RunningCall): string {
+  park(call: ParkedCall): string {
     const pointer = newRandomId(PREFIX);
     const timer = setTimeout(() => this.take(pointer, call.errand.user)?.forsake(), PARKED_MS).unref();
     this.spaces.set(pointer, { call, timer });
     return pointer;
   }
 
-  take(pointer: string, user: User): RunningCall | undefined {
+  take(pointer: string, user: User): ParkedCall | undefined {
     const space = this.spaces.get(pointer);
     if (space?.call.errand.user.id !== user.id) return undefined;
     this.spaces.delete(pointer);

@@ -1,14 +1,28 @@
-import type { Reply } from "../../../core/request.js";
+import type { Cancellation } from "../../../core/cancellation.js";
+import type { JsonObject } from "../../../core/json.js";
+import type { Caller, InputRequest, Reply } from "../../../core/request.js";
 import { LONGEST_TIMER_MS } from "../waiting.js";
+import type { CallClock } from "./call-clock.js";
 import type { Errand } from "./errand.js";
-import type { RunningCall } from "./running-call.js";
 
 /** How long, at the least, a call that we gave up on counts as still running. */
 const LEAST_STRAY_MS = 600_000;
 
+/** A call as its connection sees it. */
+export interface RosteredCall {
+  readonly errand: Errand;
+  readonly clock: CallClock;
+  readonly capabilities: JsonObject;
+  /** Whoever waits in this round, if anyone does. */
+  readonly listener: Caller | undefined;
+  readonly asking: boolean;
+  progress(params: JsonObject): void;
+  ask(request: InputRequest, withdrawn: Cancellation): Promise<Reply>;
+}
+
 /** Whose a message is, when it does not say. */
 export type Tie =
-  | { readonly to: "calls"; readonly calls: readonly RunningCall[] }
+  | { readonly to: "calls"; readonly calls: readonly RosteredCall[] }
   /** `strays` are calls that nobody waits for any more; `unknown` is what calls of several users leave. */
   | { readonly to: "nothing" | "strays" | "unknown" };
 
@@ -23,19 +37,19 @@ interface Stray {
 export class Roster {
   /** Whether any call was ever sent. */
   used = false;
-  private readonly calls = new Map<number, RunningCall>();
+  private readonly calls = new Map<number, RosteredCall>();
   private readonly strays = new Map<number, Stray>();
   /** Until when strays that did not fit may still be running. */
   private overflowedUntil = 0;
 
   constructor(private readonly maxStrays: number) {}
 
-  add(id: number, call: RunningCall): void {
+  add(id: number, call: RosteredCall): void {
     this.used = true;
     this.calls.set(id, call);
   }
 
-  get(id: number): RunningCall | undefined {
+  get(id: number): RosteredCall | undefined {
     return this.calls.get(id);
   }
 
@@ -91,7 +105,7 @@ export class Roster {
  * Which of one user's calls most likely caused a message. A tool tends to speak soon after it starts, so the newest
  * call's tool is taken; of several calls to that tool, the first gets there first.
  */
-export function likeliest(calls: readonly RunningCall[]): RunningCall | undefined {
+export function likeliest(calls: readonly RosteredCall[]): RosteredCall | undefined {
   const name = calls.at(-1)?.errand.params.name;
   return calls.find((call) => call.errand.params.name === name);
 }

@@ -12,8 +12,9 @@ import type { Server } from "../server.js";
 import type { Failure } from "../transport/transport.js";
 import { CallClock, type Expiry } from "./call-clock.js";
 import { deliveryOf, type Errand, paramsFor } from "./errand.js";
-import type { Parking } from "./parking.js";
+import type { ParkedCall, Parking } from "./parking.js";
 import { Questions, refusal } from "./questions.js";
+import type { RosteredCall } from "./roster.js";
 
 export interface CallHost {
   readonly server: Server;
@@ -27,7 +28,7 @@ export function interrupted(server: Server): Delivery {
 }
 
 /** One call, from the wait for its server to its one ending, through every round of input in between. */
-export class RunningCall {
+export class RunningCall implements RosteredCall, ParkedCall {
   readonly clock: CallClock;
   /** Whoever waits in this round. While the call is parked nobody does, and `deliver` is unset. */
   private caller: Caller;

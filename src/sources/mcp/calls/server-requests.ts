@@ -7,8 +7,7 @@ import type { Server } from "../server.js";
 import type { Audience } from "./audience.js";
 import { canAnswer, FEATURES, type Feature, isTurnedOff } from "./capabilities.js";
 import { refusal } from "./questions.js";
-import { likeliest, type Roster } from "./roster.js";
-import type { RunningCall } from "./running-call.js";
+import { likeliest, type Roster, type RosteredCall } from "./roster.js";
 
 const NO_ROOTS: Reply = { result: Payload.of({ roots: [] }) };
 
@@ -63,7 +62,7 @@ export class ServerRequests {
   }
 
   private askCaller(
-    calls: readonly RunningCall[],
+    calls: readonly RosteredCall[],
     feature: Feature,
     request: InputRequest,
     withdrawn: Cancellation,

@@ -1,11 +1,17 @@
 import { isObject, type JsonObject } from "../../../core/json.js";
-import { LIST_NAMES } from "../offer/read-list.js";
+import { LIST_NAMES, type ListName } from "../offer/read-list.js";
 import { backOffMs, within } from "../waiting.js";
-import { type Answer, envelope, problemOf } from "./channel.js";
-import type { Connection } from "./connection.js";
+import { type Answer, type Channel, envelope, problemOf } from "./channel.js";
 
 const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 30_000;
+
+/** What a listening needs of its connection. */
+interface ListeningHost {
+  readonly channel: Channel;
+  readonly listenings: Map<unknown, Listening>;
+  readonly events: { listsChanged(names: readonly ListName[]): void };
+}
 
 /** A `subscriptions/listen` at a modern server, made again whenever it drops while its connection lasts. */
 export class Listening {
@@ -18,7 +24,7 @@ export class Listening {
 
   /** Without `uri` it listens for list changes. */
   constructor(
-    private readonly connection: Connection,
+    private readonly connection: ListeningHost,
     private readonly notifications: JsonObject,
     readonly uri?: string,
   ) {}

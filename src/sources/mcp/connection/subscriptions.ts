@@ -1,12 +1,20 @@
 import type { JsonObject } from "../../../core/json.js";
+import type { Server } from "../server.js";
 import { problemOf } from "./channel.js";
 import type { Connection } from "./connection.js";
-import type { Link } from "./link.js";
 import { Listening } from "./listening.js";
 
 const WAIT_MS = 30_000;
 
 type Updated = (params: JsonObject) => void;
+
+/** What subscriptions need of their link. */
+interface SubscriptionHost {
+  readonly server: Server;
+  connect(): Promise<Connection | string>;
+  hold(): void;
+  release(): void;
+}
 
 interface Subscription {
   readonly listeners: Set<{ readonly updated: Updated }>;
@@ -19,7 +27,7 @@ interface Subscription {
 export class Subscriptions {
   private readonly byUri = new Map<string, Subscription>();
 
-  constructor(private readonly link: Link) {}
+  constructor(private readonly link: SubscriptionHost) {}
 
   async add(uri: string, updated: Updated): Promise<() => void> {
     const subscription = this.byUri.get(uri) ?? { listeners: new Set() };

@@ -54,5 +54,8 @@ export interface Transport {
 }
 
 export function tooLarge(messageBytes: number): Failure {
-  return { kind: "too_large", problem: `Its answer is over the limit of ${messageBytes} bytes (bounds.message_bytes).` };
+  return {
+    kind: "too_large",
+    problem: `Its answer is over the limit of ${messageBytes} bytes (bounds.message_bytes).`,
+  };
 }
