@@ -11,7 +11,7 @@ import {
   writeNotification,
   writeResponse,
 } from "../../wire/message.js";
-import { isLegacyVersion, LEGACY_VERSIONS, LOG_LEVELS, severityOf } from "../../wire/protocol.js";
+import { isLegacyVersion, LEGACY_VERSIONS, LOG_LEVELS, MODERN_VERSION, severityOf } from "../../wire/protocol.js";
 import { type Channel, Exchange, failure, type Outlet } from "../exchange.js";
 import type { Identity } from "../identity.js";
 import { SERVER_INFO } from "../results.js";
@@ -29,6 +29,7 @@ export interface StandingChannel extends Channel {
 }
 
 const EMPTY: Reply = { result: Payload.of({}) };
+const NO_TASKS = failure(RPC.methodNotFound, `Tasks need version ${MODERN_VERSION}.`);
 const LAST_WITH_BATCHES = "2025-03-26";
 const MAX_BATCH = 1000;
 
@@ -61,7 +62,7 @@ export class Session {
   ) {
     const { protocolVersion, capabilities, clientInfo } = greeting;
     this.version = isLegacyVersion(protocolVersion) ? protocolVersion : LEGACY_VERSIONS[0];
-    this.capabilities = isObject(capabilities) ? capabilities : {};
+    this.capabilities = isObject(capabilities) ? withoutTasks(capabilities) : {};
     this.clientInfo = isObject(clientInfo) ? clientInfo : undefined;
     this.questions = new Questions(this.capabilities);
   }
@@ -126,6 +127,7 @@ export class Session {
     }
     const attachment = this.attached();
     if (method === "initialize") exchange.answer(failure(RPC.invalidRequest, `"initialize" cannot be in a batch.`));
+    else if (method.startsWith("tasks/")) exchange.answer(NO_TASKS);
     else if (method === "logging/setLevel") exchange.answer(this.setLevel(params));
     else if (method === "resources/subscribe" || method === "resources/unsubscribe") {
       this.traffic.run(exchange, async () => subscription(attachment, method, params));

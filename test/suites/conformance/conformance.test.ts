@@ -1,9 +1,10 @@
-import { execFile } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { fileURLToPath } from "node:url";
+import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { Site, scriptServer } from "../../server/gateway.js";
+import { runToEnd } from "../../support/processes.js";
+import { Workspace } from "../../support/workspace.js";
 
 const { CONFORMANCE_NODE: node = "", CONFORMANCE_PACKAGE: suite = "" } = process.env;
 
@@ -19,22 +20,40 @@ function faultsIn(results: string, scenario: string) {
   return faults.map(({ id, status, errorMessage }) => `${scenario}: ${status} in ${id}: ${errorMessage}`);
 }
 
-test.each([
-  [30, "2025-11-25"],
-  [37, "2026-07-28"],
-])("all %i scenarios that %s requires pass through the gateway", { timeout: 240_000 }, async (count, revision) => {
-  expect(suite, "Run .ci/suites/conformance.sh, which installs the suite").not.toBe("");
-  const site = new Site({ servers: { fixture: scriptServer(new URL("fixture/server.mjs", import.meta.url)) } });
-  onTestFinished(() => site.remove());
-  const results = join(site.folder, "results");
-  const flags = ["--url", await site.listen(), "--requirements", revision, "--output-dir", results];
+const FIXTURE = fileURLToPath(new URL("fixture/server.mjs", import.meta.url));
 
-  const failure = await new Promise((resolve) => {
-    execFile(node, [join(suite, "dist/index.js"), "server", ...flags], { maxBuffer: 2 ** 26 }, resolve);
-  });
+/** Scenarios that the suite runs beside the required ones, without scoring them. */
+const TASKS = [
+  "tasks-lifecycle",
+  "tasks-capability-negotiation",
+  "tasks-wire-fields",
+  "tasks-request-state-removal",
+  "tasks-mrtr-input",
+  "tasks-request-headers",
+  "tasks-dispatch-and-envelope",
+  "tasks-required-task-error",
+  "tasks-mrtr-composition",
+];
+const HEADERS = ["http-header-validation", "http-custom-header-server-validation"];
 
-  const required: string[] = parse(readFileSync(join(suite, "requirements", `${revision}.yaml`), "utf8")).server;
-  expect(required).toHaveLength(count);
-  expect(required.flatMap((scenario) => faultsIn(results, scenario))).toEqual([]);
-  expect(failure).toBeNull();
-});
+test.for([
+  [30, "2025-11-25", ["json-schema-2020-12", "server-session-lifecycle"]],
+  [37, "2026-07-28", ["json-schema-2020-12", ...HEADERS, ...TASKS]],
+] as const)(
+  "all %i scenarios that %s requires pass through the gateway, as do %j",
+  { timeout: 240_000 },
+  async ([count, revision, unscored]) => {
+    expect(suite, "Run .ci/suites/conformance.sh, which installs the suite").not.toBe("");
+    const fixture = { command: process.execPath, args: [FIXTURE], prefix: "", risk: "write" };
+    const space = new Workspace({ servers: { fixture } });
+    const results = space.path("results");
+    const flags = ["--url", (await space.serveHttp()).url, "--requirements", revision, "--output-dir", results];
+
+    const { status } = await runToEnd({ command: node, args: [join(suite, "dist/index.js"), "server", ...flags] });
+
+    const required: string[] = parse(readFileSync(join(suite, "requirements", `${revision}.yaml`), "utf8")).server;
+    expect(required).toHaveLength(count);
+    expect([...required, ...unscored].flatMap((scenario) => faultsIn(results, scenario))).toEqual([]);
+    expect(status).toBe(0);
+  },
+);
