@@ -55,6 +55,9 @@ export interface Gateway extends Service {
   reloadLock(): Promise<void>;
   /** Adds listeners, and returns the way to remove them. */
   observe(events: Partial<PipelineEvents>): () => void;
+  readonly requestsInFlight: number;
+  /** Turns new calls away, and waits up to `waitMs` for those in flight and for tasks. */
+  drain(waitMs: number): Promise<void>;
   /** Ends the servers, settles the calls in flight, and closes the store. */
   close(): Promise<void>;
 }

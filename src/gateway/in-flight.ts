@@ -5,6 +5,10 @@ export class InFlight {
   private readonly requests = new Set<Request>();
   private emptied: (() => void) | undefined;
 
+  get size(): number {
+    return this.requests.size;
+  }
+
   begin(request: Request): void {
     this.requests.add(request);
   }

@@ -13,6 +13,7 @@ import type { Directory, Parts, PipelineEvents } from "../pipeline/parts.js";
 import { createMask } from "../policy/secrets.js";
 import type { McpSource } from "../sources/mcp/mcp-source.js";
 import { openMcpSource } from "../sources/mcp/open.js";
+import type { Source } from "../sources/source.js";
 import type { Store } from "../store/store.js";
 import { Backends } from "./card-tools/backends.js";
 import { cardTools } from "./card-tools/card-tools.js";
@@ -24,6 +25,8 @@ import { Finder } from "./search/finder.js";
 import { searchModeTools } from "./search/tools.js";
 import { eraMemory } from "./servers/eras.js";
 import { Pool } from "./servers/pool.js";
+import { openTracing } from "./tracing/open-tracing.js";
+import type { Tracing } from "./tracing/tracing.js";
 
 /** What the state in force needs from the rest of the gateway. */
 export interface Around {
@@ -60,6 +63,9 @@ export class InForce {
   readonly directory: Directory = new LiveDirectory(this);
   readonly backends = new Backends();
   readonly finder: Finder = new Finder(this, () => this.around.toolsListed());
+  readonly tracing: Tracing | undefined;
+  /** New calls are turned away, while those that have begun go on. */
+  isDraining = false;
   configured: Configured;
   private assembled: Assembled;
   private lastCatalog: Catalog | undefined;
@@ -73,6 +79,7 @@ export class InForce {
     this.now = options.now ?? Date.now;
     this.configured = configure(options.settings);
     this.log = maskedLog(options.log, (value) => this.configured.mask(value));
+    this.tracing = openTracing(this.log);
     this.assembled = this.assemble(this.configured, options.tools ?? [], []);
     this.pool.configure(options.settings.servers);
   }
@@ -164,15 +171,18 @@ export class InForce {
       events,
       mask,
       directory: this.directory,
-      sourceOf: (server) => {
-        const source = server === "" ? own : this.pool.get(server);
-        return source && this.options.intercept ? this.options.intercept(source, server) : source;
-      },
+      sourceOf: (server) => this.wrapped(server === "" ? own : this.pool.get(server), server),
+      isDraining: () => this.isDraining,
       tracksFlow: allReturns(settings, [...local, ...content]).some((returns) => returns.untrusted || returns.private),
       log: this.log,
       now: this.now,
     };
     return { added, content, local, parts };
+  }
+
+  private wrapped(source: Source | undefined, server: string): Source | undefined {
+    const reached = source && (this.options.intercept?.(source, server) ?? source);
+    return reached && (this.tracing?.wrap(reached, server) ?? reached);
   }
 
   private openSource(server: ServerSettings): McpSource {

@@ -1,6 +1,7 @@
 import type { ListKind } from "../catalog/lists.js";
 import { RPC } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
+import type { Outcome } from "../core/outcome.js";
 import type { Reply, Request } from "../core/request.js";
 import { callTool } from "../pipeline/call.js";
 import { getPrompt, readResource } from "../pipeline/fetch.js";
@@ -23,6 +24,20 @@ export const CAPABILITIES: JsonObject = {
   extensions: { [TASKS_EXTENSION]: {} },
 };
 
+const ROADS = new Map([
+  ["tools/call", callTool],
+  ["resources/read", readResource],
+  ["prompts/get", getPrompt],
+]);
+
+/** Hands a tool call, a resource read or a prompt get to the pipeline. Never rejects. */
+export function takeCall(request: Request, state: InForce): Promise<Outcome> {
+  const road = ROADS.get(request.method) ?? callTool;
+  if (!state.tracing) return road(request, state.parts);
+  const tool = road === callTool ? state.catalog.anyToolNamed(String(request.params.name)) : undefined;
+  return state.tracing.around(request, tool?.name, (traced) => road(traced, state.parts));
+}
+
 /** Every MCP method that the gateway answers, whatever the era or the transport. */
 export function methodsOf(state: InForce, firstLists: FirstLists): ReadonlyMap<string, Method> {
   const list =
@@ -39,9 +54,7 @@ export function methodsOf(state: InForce, firstLists: FirstLists): ReadonlyMap<s
     ["prompts/list", list("prompts")],
     ["resources/list", list("resources")],
     ["resources/templates/list", list("resourceTemplates")],
-    ["tools/call", (request) => callTool(request, state.parts).then(replyOf)],
-    ["resources/read", (request) => readResource(request, state.parts).then(replyOf)],
-    ["prompts/get", (request) => getPrompt(request, state.parts).then(replyOf)],
+    ...[...ROADS.keys()].map((name): [string, Method] => [name, (request) => takeCall(request, state).then(replyOf)]),
     ["completion/complete", (request) => complete(request, state)],
     ...TASK_METHODS.map((name): [string, Method] => [name, (request) => serveTask(request, state.parts)]),
   ]);

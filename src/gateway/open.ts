@@ -10,7 +10,6 @@ import type { Tool } from "../core/tool.js";
 import type { User } from "../core/user.js";
 import { needsToken } from "../identity/tokens.js";
 import { userNamed } from "../identity/users.js";
-import { callTool } from "../pipeline/call.js";
 import type { Parts, PipelineEvents } from "../pipeline/parts.js";
 import { tasksEnded } from "../pipeline/tasks/run-as-task.js";
 import { createMask } from "../policy/secrets.js";
@@ -26,7 +25,7 @@ import { InForce } from "./in-force.js";
 import type { LocalContent, LocalTool } from "./local-tools.js";
 import { loadLock } from "./lock-keeper.js";
 import { maskedLog } from "./masked-log.js";
-import { CAPABILITIES, type Method, methodsOf } from "./methods.js";
+import { CAPABILITIES, type Method, methodsOf, takeCall } from "./methods.js";
 import { Observers } from "./observers.js";
 import { recordConfig } from "./record-config.js";
 import { Reloader } from "./reload.js";
@@ -145,7 +144,7 @@ class OpenGateway implements Gateway {
   async call(request: Request): Promise<Outcome> {
     this.inFlight.begin(request);
     try {
-      return await callTool(request, this.parts);
+      return await takeCall(request, this.state);
     } finally {
       this.inFlight.end(request);
     }
@@ -162,7 +161,7 @@ class OpenGateway implements Gateway {
   }
 
   async unready(): Promise<string | undefined> {
-    if (this.closed) return "The gateway is stopping.";
+    if (this.closed || this.state.isDraining) return "The gateway is stopping.";
     try {
       await this.store.ping();
     } catch (error) {
@@ -206,6 +205,19 @@ class OpenGateway implements Gateway {
     return this.observers.add(events);
   }
 
+  get requestsInFlight(): number {
+    return this.inFlight.size;
+  }
+
+  async drain(waitMs: number): Promise<void> {
+    this.state.isDraining = true;
+    // Tasks come last, since a call in flight may yet become one.
+    await within(
+      waitMs,
+      this.inFlight.drained().then(() => tasksEnded(this.store)),
+    );
+  }
+
   close(): Promise<void> {
     this.closed ??= this.shutDown();
     return this.closed;
@@ -223,7 +235,8 @@ class OpenGateway implements Gateway {
     this.inFlight.cancelAll("The gateway is stopping.");
     await within(SETTLE_MS, settled());
     const flushMs = WEBHOOK_FLUSH_MS[this.options.start ?? "eager"] - (performance.now() - began);
-    await Promise.all([this.webhook.close(Math.max(flushMs, 0)), this.store.close()]);
+    const spans = this.state.tracing && within(Math.max(flushMs, 0), this.state.tracing.close());
+    await Promise.all([this.webhook.close(Math.max(flushMs, 0)), spans, this.store.close()]);
   }
 
   private recordConfig(): void {

@@ -10,7 +10,6 @@ import type { Gateway } from "../gateway/gateway.js";
 import { answerApproval } from "../pipeline/answer-approval.js";
 import type { Provider, Toolset, ToolsetOptions } from "../providers/toolset.js";
 import { type McpHandler, mcpHandler } from "../server/http/endpoint.js";
-import { listenHttp } from "../server/http.js";
 import { serveStdio } from "../server/stdio.js";
 import type { Progress } from "../sources/function-tool.js";
 import type { DefinedContent } from "./define-content.js";
@@ -187,6 +186,7 @@ export class Toolcard {
     readonly port: number;
     readonly host?: string;
   }): Promise<{ readonly url: string; close(): Promise<void> }> {
+    const { listenHttp } = await import("../server/http.js");
     const listener = await listenHttp(this.#gateway, options, mountConsole(this.#gateway));
     this.#served.push(listener);
     return listener;

@@ -4,6 +4,7 @@ import { RuleError } from "../core/errors.js";
 import { isObject, type Json, type JsonObject, parseJson } from "../core/json.js";
 import type { Outcome } from "../core/outcome.js";
 import type { Tool } from "../core/tool.js";
+import { traceContextIn } from "../core/trace-context.js";
 import { checkArguments } from "../policy/arguments.js";
 import { withDefaults } from "../policy/defaults.js";
 import { evaluate } from "../policy/expressions.js";
@@ -59,7 +60,7 @@ export async function runLookups(
   const quiet = { capabilities: {}, cancellation: caller.cancellation };
   const found = await Promise.all(
     planned.map(async ({ name, tool, args }): Promise<[string, Json] | Stop> => {
-      const params = { name: tool.name, arguments: args };
+      const params = { name: tool.name, arguments: args, _meta: traceContextIn(call.request.params._meta) };
       const request = { method: "tools/call", params, user, route: "lookup", caller: quiet } as const;
       const outcome = await road(beginCall("tool", tool, request, call.parts, call));
       if (outcome.code !== undefined) return failureOf(name, tool, outcome);

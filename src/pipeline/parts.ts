@@ -52,6 +52,8 @@ export interface Parts {
   readonly directory: Directory;
   /** Undefined if the server is off. */
   sourceOf(server: string): Source | undefined;
+  /** Whether the gateway is about to stop, and takes no new call. */
+  isDraining(): boolean;
   /** Returns the same value where it holds no secret. */
   mask<T extends Json>(value: T): T;
   /** Whether any card or server marks what it returns. If none does, `seen` is neither read nor kept. */

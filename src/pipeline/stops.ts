@@ -81,6 +81,7 @@ export function notRun(code: "unavailable" | "timeout" | "cancelled", cause: str
   return new Stop("failed", code, `${sentence(cause)} The call was not run, so it is safe to try again later.`);
 }
 
+export const STOPPING = notRun("unavailable", "The gateway is stopping");
 export const CANCELLED = notRun("cancelled", "The caller cancelled");
 
 /** The tool may have got the call, and gave no answer. */

@@ -3,9 +3,10 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { type AddressInfo, isIP, isIPv6 } from "node:net";
 import { ConfigError } from "../core/errors.js";
-import type { Service } from "../gateway/service.js";
+import type { Gateway } from "../gateway/gateway.js";
 import { mcpHandler } from "./http/endpoint.js";
 import { isLoopbackAddress } from "./http/guard.js";
+import { metricsHandler } from "./http/metrics.js";
 import { routes } from "./http/routes.js";
 
 export { type McpHandler, mcpHandler } from "./http/endpoint.js";
@@ -27,7 +28,7 @@ const KEEP_ALIVE_MS = 125_000;
 
 /** Throws `ConfigError` rather than serve beyond loopback with no users. */
 export async function listenHttp(
-  service: Service,
+  service: Gateway,
   at: { host?: string; port: number },
   site?: Site,
 ): Promise<HttpListener> {
@@ -43,7 +44,11 @@ export async function listenHttp(
   const mcp = mcpHandler(service, { hosts: [name] });
   const server = createServer(
     { keepAliveTimeout: KEEP_ALIVE_MS },
-    routes(service, mcp, site && ((request, response) => site.handle(request, response, [name]))),
+    routes(
+      service,
+      { mcp, metrics: metricsHandler(service, [name]) },
+      site && ((request, response) => site.handle(request, response, [name])),
+    ),
   );
   await once(server.listen(port, address), "listening");
   server.on("error", (error) => service.log.error(`The HTTP listener failed: ${error.message}`));

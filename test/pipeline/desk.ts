@@ -69,6 +69,7 @@ export async function openDesk(cards, answer = () => data({ ok: true }), { secre
           noteLinks() {},
         },
         sourceOf: (server) => (server === "s" ? source : pageSource(store)),
+        isDraining: () => false,
         mask: createMask(secrets),
         tracksFlow: tools.some(({ card }) => card.returns.untrusted || card.returns.private),
         events: { approvalAsked: ({ id }) => desk.announced.push(id), callEnded() {}, taskEnded() {} },

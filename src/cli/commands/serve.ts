@@ -1,4 +1,5 @@
 import { loadSettings } from "../../config/load.js";
+import { formatDuration, parseDuration } from "../../core/duration.js";
 import { ConfigError } from "../../core/errors.js";
 import type { Gateway } from "../../gateway/gateway.js";
 import { openGateway } from "../../gateway/open.js";
@@ -17,11 +18,13 @@ interface Edge {
 /** After a signal, a client that has stopped reading is waited for no longer than this. */
 const LAST_OUTPUT_MS = 100;
 
-export async function run(options: UserOptions & { readonly http?: string }): Promise<number> {
+export async function run(options: UserOptions & { readonly http?: string; readonly drain?: string }): Promise<number> {
   const address = options.http === undefined ? undefined : parseAddress(options.http);
   if (address && options.user !== undefined) {
     throw new ConfigError("--user is for stdio. Over HTTP, each caller's bearer token says who it is.");
   }
+  const drainMs = parseDuration(options.drain ?? "25s");
+  if (drainMs === undefined) throw new ConfigError("--drain takes a duration, such as 25s or 2m.");
   const settings = loadSettings(options.config);
   userNamed(settings, options.user);
 
@@ -31,12 +34,21 @@ export async function run(options: UserOptions & { readonly http?: string }): Pr
   try {
     edge = address ? await overHttp(gateway, address) : await overStdio(gateway, options.user);
     await Promise.race([signals.caught, edge.closed ?? signals.caught]);
+    if (address) await drain(gateway, drainMs);
   } finally {
     // Together, since a host may allow only 500 ms and the servers must not wait for the clients.
     await Promise.all([edge?.close(), gateway.close()]);
   }
   void signals.caught.then(() => setTimeout(() => process.exit(0), LAST_OUTPUT_MS));
   return 0;
+}
+
+/** A second signal cuts it short. */
+async function drain(gateway: Gateway, waitMs: number): Promise<void> {
+  const count = gateway.requestsInFlight;
+  if (count > 0)
+    gateway.log.info(`Stopping. Waiting up to ${formatDuration(waitMs)} for the calls in flight: ${count}.`);
+  await Promise.race([gateway.drain(waitMs), watchSignals().caught]);
 }
 
 async function overStdio(gateway: Gateway, userId: string | undefined): Promise<Edge> {

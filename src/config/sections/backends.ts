@@ -47,7 +47,7 @@ export const sql = (folder: string) =>
           "takes arguments as :name, never inside {{ }}, so that none can alter it.",
         )
         .describe("One statement, with :name for each argument."),
-      max_rows: positiveCount.default(1000).describe("A result with more rows is cut, and says so."),
+      max_rows: positiveCount.default(1000).describe("A result with more rows is withheld."),
     })
     .transform(({ url, query, max_rows }): SqlBackend => {
       const file = /^sqlite:(?:\/\/)?(.*)/s.exec(url)?.[1];

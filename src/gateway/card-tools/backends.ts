@@ -3,6 +3,7 @@ import type { Scope } from "../../core/card.js";
 import { RuleError } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import type { Settings } from "../../core/settings.js";
+import { traceContextIn } from "../../core/trace-context.js";
 import { unreachable } from "../../sources/deliveries.js";
 import type { GrpcTools } from "../../sources/grpc/grpc-tool.js";
 import type { Delivery, Outgoing, Source } from "../../sources/source.js";
@@ -41,10 +42,12 @@ export class Backends {
     const args = outgoing.params.arguments as JsonObject;
     const scope = outgoing.scope as Scope;
     const maxBytes = settings.bounds.messageBytes;
+    const trace = traceContextIn(outgoing.params._meta);
     switch (backend.kind) {
       case "http": {
         const { runHttp } = await import("../../sources/http/http-tool.js");
-        return runHttp(httpRequestOf(backend, scope), reads, settings.bounds, work);
+        const request = httpRequestOf(backend, scope);
+        return runHttp({ ...request, headers: { ...trace, ...request.headers } }, reads, settings.bounds, work);
       }
       case "sql":
         this.sql ??= import("../../sources/sql/sql-tool.js").then(({ SqlTools }) => new SqlTools());
@@ -54,7 +57,7 @@ export class Backends {
         this.grpc ??= import("../../sources/grpc/grpc-tool.js").then(({ GrpcTools }) => new GrpcTools());
         return (await this.grpc).run(
           backend,
-          { message, metadata: headersOf(backend.metadata, scope) },
+          { message, metadata: { ...trace, ...headersOf(backend.metadata, scope) } },
           maxBytes,
           work,
         );

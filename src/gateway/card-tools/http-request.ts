@@ -45,9 +45,7 @@ function urlOf(template: string, scope: Scope): URL {
       !text.includes("?") &&
       (value === "" || value.split(/[/\\]/).some((piece) => /^(\.|%2e){1,2}(;|$)/i.test(piece)))
     ) {
-      throw new UnfitArgument(
-        `${part.slice(2, -2).trim()} is part of a path, so it cannot be empty or hold "." or ".." as a segment.`,
-      );
+      throw new UnfitArgument(`${part} is part of a path, so it cannot be empty or hold "." or ".." as a segment.`);
     }
     text += encode(value);
   }

@@ -21,7 +21,7 @@ export class AttachedClients {
 
   attach(client: Client): Attachment {
     const subscriptions = new Subscriptions(client, this.state);
-    this.attached.set(client, { subscriptions, told: this.snapshot() });
+    this.attached.set(client, { subscriptions, told: this.snapshot(client) });
     const rootsChanged = (): void => {
       for (const { name } of this.state.catalog.serversFor(client.user)) {
         this.state.pool.get(name)?.source?.rootsChanged(client.user);
@@ -47,9 +47,8 @@ export class AttachedClients {
   tell(): void {
     clearImmediate(this.due);
     this.due = undefined;
-    if (this.attached.size === 0) return;
-    const snapshot = this.snapshot();
     for (const [client, entry] of this.attached) {
+      const snapshot = this.snapshot(client);
       if (entry.told.catalog === snapshot.catalog) continue;
       tellListChanges(client, entry.told, snapshot, (kind) => this.firstLists.has(kind));
       entry.told = snapshot;
@@ -57,7 +56,7 @@ export class AttachedClients {
     }
   }
 
-  private snapshot(): Snapshot {
-    return { catalog: this.state.catalog, lists: this.state.configured.lists };
+  private snapshot({ user }: Client): Snapshot {
+    return { catalog: this.state.catalog, lists: this.state.configured.lists, user };
   }
 }

@@ -1,11 +1,14 @@
 import type { Catalog } from "../../catalog/catalog.js";
 import type { ListKind, Lists } from "../../catalog/lists.js";
 import type { Client } from "../../core/request.js";
+import type { User } from "../../core/user.js";
 
 /** All that decides what a list says. */
 export interface Snapshot {
   readonly catalog: Catalog;
   readonly lists: Lists;
+  /** A reload can change the roles of a client that stays connected. */
+  readonly user: User;
 }
 
 const NOTIFICATIONS: readonly (readonly [string, readonly ListKind[]])[] = [
@@ -22,8 +25,8 @@ export function tellListChanges(
   wasGiven: (kind: ListKind) => boolean,
 ): void {
   const differs = (kind: ListKind): boolean => {
-    const old = before.lists.items(kind, before.catalog, client.user);
-    const now = after.lists.items(kind, after.catalog, client.user);
+    const old = before.lists.items(kind, before.catalog, before.user);
+    const now = after.lists.items(kind, after.catalog, after.user);
     return old.length !== now.length || old.some((item, index) => item !== now[index]);
   };
   for (const [method, kinds] of NOTIFICATIONS) {

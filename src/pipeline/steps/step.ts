@@ -3,6 +3,7 @@ import { RuleError } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import type { Outcome } from "../../core/outcome.js";
 import type { Caller } from "../../core/request.js";
+import { traceContextIn } from "../../core/trace-context.js";
 import { evaluate } from "../../policy/expressions.js";
 import { shapeAnswer } from "../answer.js";
 import { beginCall, type Call, type CheckedCall, scopeOf } from "../context.js";
@@ -26,6 +27,7 @@ export async function beginStep(call: CheckedCall, step: Step, results: JsonObje
     const args = Object.entries(step.args).filter(([, expression]) => !isLeftOut(expression, call.args));
     const params = {
       name: tool.name,
+      _meta: traceContextIn(call.request.params._meta),
       arguments: Object.fromEntries(args.map(([name, value]) => [name, evaluate(value, scope)])),
     };
     const request = {

@@ -4,12 +4,17 @@ import type { Service } from "../../gateway/service.js";
 import { METADATA_PATH } from "./protected-resource.js";
 
 /** Every path that the listener serves. */
-export function routes(service: Service, mcp: RequestListener, rest?: RequestListener): RequestListener {
+export function routes(
+  service: Service,
+  { mcp, metrics }: Record<"mcp" | "metrics", RequestListener>,
+  rest?: RequestListener,
+): RequestListener {
   const table = new Map<string, RequestListener>([
     ["/mcp", mcp],
     ["/mcp/", mcp],
     [METADATA_PATH, mcp],
     [`${METADATA_PATH}/mcp`, mcp],
+    ["/metrics", metrics],
     ["/healthz", (_request, response) => sendText(response, 200, "ok")],
     ["/readyz", (_request, response) => void sendReadiness(service, response)],
   ]);
