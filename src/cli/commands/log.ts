@@ -62,12 +62,14 @@ async function listAsTable(entries: AsyncIterable<Entry>): Promise<void> {
 }
 
 async function verify(record: RecordBook, { head: earlier, json }: Options): Promise<number> {
-  const { entries, breaks, head } = await record.verify(earlier?.trim());
+  const { entries, breaks, head, vouchesFrom } = await record.verify(earlier?.trim());
   const ok = breaks.length === 0;
-  if (json) printJson({ ok, entries, breaks, head });
+  const from = vouchesFrom === undefined ? undefined : new Date(vouchesFrom).toISOString();
+  if (json) printJson({ ok, entries, breaks, head, vouches_from: from });
   else if (ok) {
     const since = earlier === undefined ? "" : " It still holds the earlier head.";
     print(`${paint("green", "The record is whole")}: ${counted(entries, "entry", "entries")}.${since}`);
+    if (from) print(`It was trimmed after that head, which therefore vouches only for the record from ${from} on.`);
     print(`Head: ${visibleLine(head)}`);
     print("Keep the head elsewhere. Only --head can show that the record's end was cut or all of it rewritten.");
   } else {
