@@ -2,9 +2,10 @@ import type { Catalog } from "../catalog/catalog.js";
 import type { Log } from "../core/log.js";
 import type { Outcome } from "../core/outcome.js";
 import type { Request } from "../core/request.js";
-import type { Settings } from "../core/settings.js";
+import type { Settings, StoreLocation } from "../core/settings.js";
 import type { Tool } from "../core/tool.js";
 import type { User } from "../core/user.js";
+import type { SignInStore } from "../identity/servers/vault.js";
 import type { Parts, PipelineEvents } from "../pipeline/parts.js";
 import type { McpSource } from "../sources/mcp/mcp-source.js";
 import type { Source } from "../sources/source.js";
@@ -27,6 +28,8 @@ export interface GatewayOptions {
   readonly now?: () => number;
   /** Stands between the pipeline and each source, after admission. Eval stubs tools here. */
   readonly intercept?: (source: Source, server: string) => Source;
+  /** A store to use in place of the config's, for all but the sign-ins to servers. */
+  readonly scratch?: { readonly store: StoreLocation; readonly signIns: SignInStore };
 }
 
 /** The assembled parts, as the command line and the other ways in use them. */

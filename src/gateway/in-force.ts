@@ -196,7 +196,7 @@ export class InForce {
         return needsToken(settings());
       },
       ...eraMemory(server, this.around.store, this.now),
-      credentialOf: credentialsFor(this.settings, server, this.around.store),
+      credentialOf: credentialsFor(this.settings, server, this.options.scratch?.signIns ?? this.around.store),
       ownFiles: { config: this.settings.file, folder: dirname(keyFileOf(this.settings)) },
       offerChanged: () => this.invalidate(),
       clients: () =>

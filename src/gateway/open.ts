@@ -42,7 +42,10 @@ const WEBHOOK_FLUSH_MS = { eager: 300, "on-demand": 3000 };
 /** Throws `ConfigError` or `StoreError`, before any server has been started. */
 export async function openGateway(options: GatewayOptions): Promise<Gateway> {
   const { settings, now } = options;
-  const store = await openStore(settings.store, { now, log: maskedLog(options.log, createMask(settings.secrets)) });
+  const store = await openStore(options.scratch?.store ?? settings.store, {
+    now,
+    log: maskedLog(options.log, createMask(settings.secrets)),
+  });
   try {
     const lock = await loadLock(settings.lockFile, store, options.accepting);
     checkSettings(settings, lock);

@@ -1,3 +1,4 @@
+import { isGuard } from "../catalog/tiers.js";
 import { cardFromObject } from "../config/load.js";
 import type { JsonSchema, WrittenCard } from "../core/card.js";
 import { ConfigError, messageOf } from "../core/errors.js";
@@ -50,5 +51,6 @@ export function cardOf(key: string, keys: object, faults: Faults): WrittenCard {
   if (card.backend) faults.fail(card.backend.kind, "makes a card a tool by itself, so it belongs in the config");
   for (const [path, problem] of cardFindings(card))
     if (problem) faults.fail(path.slice(2).join("."), `is wrong: ${problem}`);
+  faults.require("risk", card.risk !== "guarded" || isGuard(card), `is "guarded", which needs a rule or limit`);
   return card;
 }

@@ -1,4 +1,4 @@
-import { readlinkSync, realpathSync } from "node:fs";
+import { readdirSync, readlinkSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
 
 const MAX_LINKS = 40;
@@ -38,12 +38,18 @@ function step(folder: string, name: string, links: { followed: number }): string
   const real = unlessAbsent(() => realpathSync.native(place));
   if (real !== undefined) return real;
   const target = unlessAbsent(() => readlinkSync(place));
-  if (target === undefined) return place;
+  if (target === undefined) {
+    // The official filesystem server takes "é" for an existing "e" with an accent, and would follow it as a link.
+    const composed = name.normalize();
+    const isTwin = (entry: string): boolean => entry !== name && entry.normalize() === composed;
+    if (unlessAbsent(() => readdirSync(folder).find(isTwin)) === undefined) return place;
+    throw new Error("the path spells an existing name with other Unicode characters, and so could mean two places");
+  }
   if (++links.followed > MAX_LINKS) throw new Error("the path has too many links");
   return landing(isAbsolute(target) ? target : folder + sep + target, links);
 }
 
-function unlessAbsent(read: () => string): string | undefined {
+function unlessAbsent(read: () => string | undefined): string | undefined {
   try {
     return read();
   } catch (error) {

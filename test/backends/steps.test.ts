@@ -1,0 +1,85 @@
+import { expect, test } from "vitest";
+import { defineTool, ToolError } from "../../src/index.js";
+import { ending, openToolcard, said } from "../library/open.js";
+import { Workspace } from "../support/workspace.js";
+
+const ana = { user: { id: "ana", tenant: "acme" } };
+const STEPS = [
+  { id: "last", tool: "last_charge" },
+  { tool: "note", args: { text: "args.reason" } },
+  { tool: "refund", args: { id: "steps.last.id", amount: "steps.last.amount" } },
+];
+
+function desk(cards = {}) {
+  const ran = [];
+  const space = new Workspace();
+  const tool = (name, risk, answer) =>
+    defineTool({
+      name,
+      risk,
+      description: "A step.",
+      input: { type: "object" },
+      run(args, { user }) {
+        ran.push(name);
+        return answer(args, user);
+      },
+    });
+  const tools = [
+    tool("last_charge", "read", () => ({ id: "ch_1", amount: 150 })),
+    tool("note", "write", ({ text }) => {
+      if (text === "bad") throw new ToolError("Not that text.");
+      return "Noted.";
+    }),
+    tool("refund", "write", (args, user) => ({ ...args, by: user.id, card: "4242" })),
+  ];
+  const all = { risk: "write", inputs: { reason: { type: "string" } }, steps: STEPS };
+  return { ran, open: () => openToolcard({ space, tools, config: { tools: { all, ...cards } } }) };
+}
+
+test("steps see each other's whole results, pass their own cards, and give the last one's", async () => {
+  const { open } = desk({
+    last_charge: { hidden: true, returns: { pick: ["amount"] } },
+    refund: { returns: { omit: ["card"] } },
+  });
+  const outcome = await (await open()).call("all", { reason: "Twice" }, ana);
+  expect(outcome.result.structuredContent).toEqual({ id: "ch_1", amount: 150, by: "ana" });
+});
+
+test("a waiting step resumes there, also after a restart, and earlier writes do not run again", async () => {
+  const { ran, open } = desk({ refund: { rules: [{ ask: "args.amount > 100" }] } });
+  const first = await open();
+  const { approval } = await first.call("all", { reason: "Twice" }, ana);
+  expect(await first.call("all", { reason: "Twice" }, ana)).toMatchObject({ status: "pending", approval });
+  await first.close();
+  const second = await open();
+  await second.approve(approval, ana);
+  expect(ending(await second.call("all", { reason: "Twice" }, ana))).toBe("completed");
+  expect(ran).toEqual(["last_charge", "note", "refund"]);
+});
+
+test("a failure says which steps took effect", async () => {
+  const toolcard = await desk({ refund: { rules: [{ deny: "true", message: "Never." }] } }).open();
+  const refused = await toolcard.call("all", { reason: "Twice" }, ana);
+  expect(ending(refused)).toBe("failed tool_error");
+  expect(said(refused)).toMatch(/Stopped at step 3 \(refund\). These took effect, and stand: step 2 \(note\).*Never/);
+  expect(said(await toolcard.call("all", { reason: "bad" }, ana))).toMatch(
+    /No earlier step changed anything.*Not that text/,
+  );
+});
+
+test("a step cannot reach a tool that the user may not", async () => {
+  const { ran, open } = desk({ last_charge: { who: "false" } });
+  expect(ending(await (await open()).call("all", { reason: "Twice" }, ana))).toBe("refused denied");
+  expect(ran).toEqual([]);
+});
+
+test("a card inherits its steps' marks", async () => {
+  const toolcard = await desk({ last_charge: { returns: { untrusted: true } } }).open();
+  expect(said(await toolcard.call("all", { reason: "Twice" }, ana))).toMatch(/^Outside text/);
+});
+
+test("a read card runs no step that writes", async () => {
+  const { ran, open } = desk({ peek: { risk: "read", steps: [{ tool: "note" }] } });
+  expect(ending(await (await open()).call("peek"))).toBe("refused rule_error");
+  expect(ran).toEqual([]);
+});

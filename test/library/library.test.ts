@@ -1,0 +1,156 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { expect, test } from "vitest";
+import { z } from "zod";
+import { definePrompt, defineResource, defineTool, ToolError } from "../../src/index.js";
+import { defer } from "../support/cleanup.js";
+import { connectV1, connectV2 } from "../support/clients.js";
+import { ending, openToolcard, said } from "./open.js";
+
+const ana = { user: { id: "ana", roles: ["staff"], tenant: "acme" } };
+const tool = (keys) => defineTool({ name: "t", description: "Does it.", risk: "write", run: (args) => args, ...keys });
+
+test("a call that needs a yes runs once after it", async () => {
+  const ran = [];
+  const toolcard = await openToolcard({
+    tools: [tool({ input: z.object({ sku: z.string() }), risk: "approval", run: (args) => ran.push(args) })],
+  });
+  const { approval, status } = await toolcard.call("t", { sku: "harbor" }, ana);
+  expect([status, ran]).toEqual(["pending", []]);
+  await expect(toolcard.approve(approval, { user: { id: "ben" } })).rejects.toThrow("may not answer");
+  await toolcard.approve(approval, ana);
+  expect(ending(await toolcard.call("t", { sku: "harbor" }, ana))).toBe("completed");
+  expect(ending(await toolcard.call("t", { sku: "harbor" }, ana))).toBe("pending approval_pending");
+  expect(ran).toEqual([{ sku: "harbor" }]);
+});
+
+test("who, bind and rules may be functions, and the rules see what the handler gets", async () => {
+  const toolcard = await openToolcard({
+    tools: [
+      tool({
+        input: z.object({ code: z.string().trim(), count: z.number().default(1) }),
+        who: ({ user }) => user.roles.includes("staff"),
+        bind: { tenant: ({ user }) => user.tenant },
+        rules: [{ deny: ({ args }) => args.code === "X", message: "Not X." }],
+      }),
+    ],
+  });
+  expect((await toolcard.call("t", { code: " a ", count: "2" }, ana)).result.structuredContent).toEqual({
+    code: "a",
+    count: 2,
+    tenant: "acme",
+  });
+  expect(said(await toolcard.call("t", { code: " X " }, ana))).toBe("Refused: Not X.");
+  expect(ending(await toolcard.call("t", { code: "a", tenant: "globex" }, ana))).toBe("refused invalid_arguments");
+  expect(ending(await toolcard.call("t", { code: "a" }, { user: { id: "bo", roles: ["staff"] } }))).toBe(
+    "refused rule_error",
+  );
+  expect(ending(await toolcard.call("t", { code: "a" }))).toBe("refused unknown_tool");
+  expect(await toolcard.listTools()).toEqual([]);
+  expect(Object.keys((await toolcard.listTools(ana))[0].inputSchema.properties)).toEqual(["code", "count"]);
+});
+
+test.each([
+  ["throws", () => JSON.parse("secret")],
+  ["is async", async () => false],
+  ["gives nothing", () => {}],
+])("a rule that %s refuses", async (_, deny) => {
+  const outcome = await (await openToolcard({ tools: [tool({ rules: [{ deny }] })] })).call("t");
+  expect(ending(outcome)).toBe("refused rule_error");
+  expect(said(outcome)).not.toContain("secret");
+});
+
+test("only a ToolError reaches the model; any other exception goes to the log", async () => {
+  const run = ({ known }) => {
+    throw known ? new ToolError("Out of stock.") : new Error("db password wrong");
+  };
+  const toolcard = await openToolcard({
+    tools: [tool({ input: { type: "object", properties: { known: { type: "boolean" } } }, run })],
+  });
+  expect(said(await toolcard.call("t", { known: true }))).toBe("Out of stock.");
+  const outcome = await toolcard.call("t", {});
+  expect([ending(outcome), said(outcome).includes(outcome.call), said(outcome).includes("password")]).toEqual([
+    "failed tool_error",
+    true,
+    false,
+  ]);
+  expect(toolcard.logged.join()).toContain("db password wrong");
+});
+
+test("a handler gets the user, reports progress and hears of a cancellation", async () => {
+  const controller = new AbortController();
+  let heard;
+  const run = (_args, { user, progress, signal }) => {
+    heard = once(signal, "abort");
+    progress(1, 2, user.id);
+    return new Promise(() => {});
+  };
+  const toolcard = await openToolcard({ tools: [tool({ run })] });
+  const reports = [];
+  const onProgress = (report) => reports.push(report) && setImmediate(() => controller.abort());
+  expect(ending(await toolcard.call("t", {}, { ...ana, signal: controller.signal, onProgress }))).toBe(
+    "unknown cancelled",
+  );
+  await heard;
+  expect(reports).toEqual([{ progress: 1, total: 2, message: "ana" }]);
+});
+
+test.each([
+  [{ name: "my tool" }, /Tool "my tool": "name" must be/],
+  [{ run: undefined }, /Tool "t": "run" must be a function/],
+  [{ input: z.string() }, /Tool "t": "input" must describe an object/],
+  [{ risk: "readonly" }, /Tool "t": .*risk "readonly".*Did you mean "read"/],
+  [{ limit: [] }, /Tool "t": .*"limit" is not a key here. Did you mean "limits"/],
+  [{ rules: [{ deny: "args." }] }, /Tool "t": "rules.0.deny" is wrong/],
+  [{ risk: "guarded" }, /Tool "t": "risk".*rule or limit/],
+])("the wrong definition %j throws when it is defined", (keys, message) => {
+  expect(() => tool(keys)).toThrow(message);
+});
+
+test("the config's cards apply on top of a tool's own", async () => {
+  const toolcard = await openToolcard({
+    tools: [tool({})],
+    config: { tools: { "*": { limits: [{ calls: 1, per: "1h" }] } } },
+  });
+  expect([ending(await toolcard.call("t")), ending(await toolcard.call("t"))]).toEqual(["completed", "refused limit"]);
+});
+
+test("mounted in a Node server, it serves tools, resources and prompts, and tells clients of changes", async () => {
+  const page = defineResource({
+    name: "product",
+    uri: "shop://products/{sku}",
+    read: ({ sku }) => (sku === "harbor" ? "A sofa." : undefined),
+  });
+  const plan = definePrompt({
+    name: "plan",
+    input: z.object({ room: z.string() }),
+    get: ({ room }) => `Plan the ${room}.`,
+  });
+  const secret = definePrompt({ name: "secret", who: "'staff' in user.roles", get: () => "Hidden." });
+  const toolcard = await openToolcard({ resources: [page], prompts: [plan, secret] });
+  const server = createServer(toolcard.handler).listen(0, "127.0.0.1");
+  defer(() => void server.close());
+  await once(server, "listening");
+  const target = { url: `http://127.0.0.1:${server.address().port}/any/path` };
+
+  for (const client of [await connectV1(target), await connectV2(target)]) {
+    expect((await client.listResourceTemplates()).resourceTemplates).toMatchObject([{ name: "product" }]);
+    expect((await client.readResource({ uri: "shop://products/harbor" })).contents[0].text).toBe("A sofa.");
+    await expect(client.readResource({ uri: "shop://products/none" })).rejects.toThrow("no such resource");
+    expect((await client.listPrompts()).prompts.map(({ name }) => name)).toEqual(["plan"]);
+    expect((await client.getPrompt({ name: "plan", arguments: { room: "hall" } })).messages[0].content.text).toBe(
+      "Plan the hall.",
+    );
+    await expect(client.getPrompt({ name: "secret" })).rejects.toThrow("Unknown prompt");
+  }
+
+  const heard = [];
+  const client = await connectV1(target);
+  client.fallbackNotificationHandler = async ({ method }) => void heard.push(method);
+  expect((await client.listTools()).tools).toEqual([]);
+  toolcard.add(tool({ run: () => "Done it." }));
+  expect((await client.callTool({ name: "t" })).content[0].text).toBe("Done it.");
+  await expect.poll(() => heard).toContain("notifications/tools/list_changed");
+  expect(toolcard.remove("t")).toBe(true);
+  await expect(client.callTool({ name: "t" })).rejects.toMatchObject({ code: -32602 });
+});

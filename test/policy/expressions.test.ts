@@ -1,0 +1,113 @@
+import { mkdirSync, symlinkSync } from "node:fs";
+import { expect, test } from "vitest";
+import { RuleError } from "../../src/core/errors.js";
+import { parseJson, stringifyJson } from "../../src/core/json.js";
+import { evaluate, holds, membersRead, problemWith } from "../../src/policy/expressions.js";
+import { render } from "../../src/policy/templates.js";
+import { Workspace } from "../support/workspace.js";
+
+const user = { id: "ana", roles: ["support"], claims: {} };
+const scope = (args = "{}", folder = "/") => ({ user, now: Date.UTC(2027, 0, 4, 9), folder, args: parseJson(args) });
+
+test.each([
+  ["args.n * 2 > 100", `{"n":51}`, true],
+  ["args.n + 1 == 3 && 1 + args.n == 3 && args.n % 2 == 0", `{"n":2}`, true],
+  ["args.n / 2", `{"n":5}`, 2.5],
+  ["args.a - args.b", `{"a":0.3,"b":0.1}`, 0.2],
+  ["args.a * 100", `{"a":19.99}`, 1999],
+  ["args.n == 9007199254740993", `{"n":9007199254740993}`, true],
+  ["args.n == 9007199254740992", `{"n":9007199254740993}`, false],
+  ["args.n > 9007199254740992.0", `{"n":9007199254740993}`, true],
+  ["args.constructor == 1 && args.__proto__ == 2", `{"constructor":1,"__proto__":2}`, true],
+  ["has(args.x) && 'x' in args && !has(args.y)", `{"x":null}`, true],
+  ["args.ok", `{"ok":true,"unread":1.00000000000000000001}`, true],
+  ["args.list[args.at]", `{"list":["a","b"],"at":1}`, "b"],
+  ["args.list.all(x, x.n < 3)", `{"list":[{"n":1},{"n":2}]}`, true],
+  ["args.s.lowerAscii().matches('^a+$')", `{"s":"AAA"}`, true],
+  ["args.s.matches('^(a+)+$')", `{"s":"${"a".repeat(5000)}!"}`, false],
+  ["has(user.tenant) || has(lookup.charge)", "{}", false],
+  ["now.getHours() == 9 && now - timestamp(1799049600) == duration('1h')", "{}", true],
+  ["{'to': [args.a, 1]}", `{"a":"x"}`, { to: ["x", 1] }],
+])("%s gives what it says", (source, args, expected) => {
+  expect(evaluate(source, scope(args))).toEqual(expected);
+});
+
+test.each([
+  ["args.missing > 1", "{}", `there is no "missing"`],
+  ["user.tenant == 'acme'", "{}", `there is no "tenant"`],
+  ["args.toString", "{}", `there is no "toString"`],
+  ["args.n > 100", `{"n":"500"}`, "does not apply"],
+  ["args.n > 100", `{"n":100.00000000000000000001}`, "more digits"],
+  ["args.n * 1.5 > 100", `{"n":9007199254740993}`, "too large"],
+  ["args.a / args.b > 1", `{"a":0,"b":0}`, "divides by zero"],
+  ["double(args.s) > 100", `{"s":"12px"}`, "cannot be read"],
+  ["int(args.s) > 100", `{"s":""}`, "cannot be read"],
+  ["args.n", `{"n":1}`, "true or false"],
+  ["host(args.u) == 'a.test'", `{"u":"https://a.test\\\\@b.test/"}`, "not a plain URL"],
+])("%s on %s is an error, never false", (source, args, message) => {
+  expect(() => holds(source, scope(args))).toThrow(RuleError);
+  expect(() => holds(source, scope(args))).toThrow(message);
+});
+
+test("a value that is only passed on keeps its digits", () => {
+  const args = `{"row":1234567890123456789,"ratio":0.12345678901234567890}`;
+  expect(stringifyJson(evaluate("args", scope(args)))).toBe(args);
+  expect(render("{{ args.row }} {{ args.row + 1 }}", scope(args))).toBe("1234567890123456789 1234567890123456790");
+});
+
+test("a template fills each place once, and braces in CEL do not end it", () => {
+  expect(render("{{ args.a }}|{{ '}}' }}|{{ {'k': {'j': 1}}.k }}", scope(`{"a":"{{ user.id }}"}`))).toBe(
+    `{{ user.id }}|}}|{"j":1}`,
+  );
+  expect(() => render("{{ args.a", scope())).toThrow("never closed");
+});
+
+test.each([
+  ["arg.amount > 1", `Did you mean "args"?`],
+  ["acme", `"'acme'"`],
+  ["user.role == 'x'", "It has id, roles"],
+  ["withn(args.p, 'src')", `Did you mean "within"?`],
+  ["args.a >", "not valid CEL"],
+  ["args.s.matches('(?=a)')", "RE2"],
+])("%s is found wrong before any call", (source, message) => {
+  expect(problemWith(source)).toContain(message);
+});
+
+test("the members that an expression reads leave out a macro's own variables", () => {
+  expect(problemWith("args.list.exists(x, x > 1)")).toBeUndefined();
+  expect(membersRead("args.a + args['b c'] + args.l.map(args, args.z)[0]", "args")).toEqual(["a", "b c", "l"]);
+});
+
+test.each([
+  ["Ana <Ana@Acme.test>, bo@other.test;cy@acme.test.", ["ana@acme.test", "bo@other.test", "cy@acme.test"]],
+  [
+    ["a@acme.test\r\nBcc: b@other.test", { email: "c@x.test" }],
+    ["a@acme.test", "b@other.test", "c@x.test"],
+  ],
+  [`"a@acme.test"@other.test`, ["a@acme.test", "@other.test"]],
+  ["a@acme.test@other.test", ["a@acme.test", "acme.test@other.test"]],
+  ["a＠other.test", ["a@other.test"]],
+])("emails finds every address in %j", (to, expected) => {
+  expect(evaluate("emails(args.to)", scope(JSON.stringify({ to })))).toEqual(expected);
+});
+
+test("host sees through credentials, case, ports and a final dot", () => {
+  expect(evaluate("host('HTTPS://a.test:pw@B.test.:8443/a.test')", scope())).toBe("b.test");
+});
+
+test("within follows links, also to what does not exist yet", () => {
+  const space = new Workspace();
+  mkdirSync(space.path("src/deep"), { recursive: true });
+  mkdirSync(space.path("other/deep"), { recursive: true });
+  symlinkSync("../other/deep", space.path("src/out"));
+  symlinkSync("../other/new.txt", space.path("src/dangling"));
+  symlinkSync("src", space.path("alias"));
+  symlinkSync("loop", space.path("src/loop"));
+  const isWithin = (path) => holds("within(args.path, './src')", scope(JSON.stringify({ path }), space.folder));
+  const inside = ["src", "src/new/file.txt", "src/deep/../a", "alias/a", "src/..a"];
+  const outside = ["src/../other", "src2/a", "src/out/a", "src/dangling", "src/new/../../a"];
+  expect([...inside, ...outside].filter((path) => isWithin(`${space.folder}/${path}`))).toEqual(inside);
+  expect(isWithin("src/a")).toBe(false);
+  for (const path of ["src/out/../a", "src/loop", "src/a\0"])
+    expect(() => isWithin(`${space.folder}/${path}`)).toThrow(RuleError);
+});

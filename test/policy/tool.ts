@@ -1,0 +1,11 @@
+import { cardFor } from "../../src/catalog/merge-cards.js";
+import { settingsFromObject } from "../../src/config/load.js";
+import { standIn } from "../../src/pipeline/stand-in.js";
+
+export function toolWith(definition, keys = {}) {
+  const card = cardFor("t", settingsFromObject({ tools: { t: keys } }, "/"));
+  return standIn("t", { definition: { name: "t", ...definition }, card, risk: card.risk ?? "write" });
+}
+
+export const object = (properties, more = {}) => ({ type: "object", properties, ...more });
+export const SCOPE = { user: { id: "ana", roles: [], tenant: "acme", claims: {} }, now: 0, folder: "/" };
