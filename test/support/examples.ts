@@ -1,4 +1,4 @@
-import { cpSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
 import Database from "better-sqlite3";
 import { parse } from "yaml";
@@ -41,4 +41,16 @@ export class Ledgerly extends Workspace {
 /** Leaves out what running the example in the checkout has left there. */
 export function copyFromCheckout(path: string, to: string): void {
   cpSync(join(CHECKOUT, path), to, { recursive: true, filter: (file) => basename(file) !== ".toolcard" });
+}
+
+/** A copy of examples/furniture, in a project that has the built package installed. */
+export function furnitureStore(): Workspace {
+  const space = new Workspace();
+  copyFromCheckout("examples/furniture", space.folder);
+  mkdirSync(space.path("node_modules"));
+  symlinkSync(CHECKOUT, space.path("node_modules/toolcard"), "junction");
+  for (const name of ["zod", "better-sqlite3"]) {
+    symlinkSync(join(CHECKOUT, "node_modules", name), space.path(`node_modules/${name}`), "junction");
+  }
+  return space;
 }

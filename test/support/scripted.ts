@@ -8,6 +8,8 @@ export interface ScriptedTool {
   /** Before the answer: progress (if the caller asked for it), then the delay. */
   readonly progress?: { readonly steps: number; readonly everyMs?: number };
   readonly delayMs?: number;
+  /** Holds the answer until `rewrite()` gives a script without this. */
+  readonly held?: boolean;
 
   readonly text?: string;
   readonly structured?: object;
