@@ -128,7 +128,8 @@ class StoredCredential implements Credential {
     const { account } = this;
     const refreshToken = signIn?.tokens?.refresh;
     if (!this.isUnattended) {
-      if (!signIn) throw new Error(`It asks for a sign-in (HTTP 401). Run ${account.login}.`);
+      const otherwise = !account.declared && Object.keys(account.headers).length > 0 ? ", or check its headers" : "";
+      if (!signIn) throw new Error(`It asks for a sign-in (HTTP 401). Run ${account.login}${otherwise}.`);
       if (!refreshToken) return { ...signIn, tokens: undefined };
     }
     const { grantClientCredentials, refresh } = await import("./grants.js");
