@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# The GitHub recipe of docs/recipes.md against GitHub's own tool definitions: a saved `tools/list` result.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+export GITHUB_CATALOG="${GITHUB_CATALOG:-../shared/data/catalogs/github.json}"
+if [[ ! -f $GITHUB_CATALOG ]]; then
+  echo "Skipped: $GITHUB_CATALOG is missing. Set GITHUB_CATALOG to a saved tools/list result of GitHub's server." >&2
+  exit 0
+fi
+
+TOOLCARD_SUITE=github-recipe npx vitest run
