@@ -44,6 +44,9 @@ export function suiteRunnable(scene: ResolvedCase, stage: Stage, maxSteps: numbe
       );
       if (standIns.trouble) throw new TrialError(gateway.parts.mask(standIns.trouble));
       const calls = observedCalls({ listed, steps, visible, tools: gateway.allTools(), outages: standIns.outages });
+      const broken = calls.find(({ code }) => code === "invalid_result" || code === "store_unavailable");
+      if (broken)
+        throw new TrialError(`${broken.tool} ended as ${broken.code}. If it has a stub, check that. ${broken.result}`);
       const miss = grade(scene.expect, {
         calls: calls.filter((call) => !isHelper(call)),
         answer: text,

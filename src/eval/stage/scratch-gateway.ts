@@ -7,7 +7,10 @@ import type { Request } from "../../core/request.js";
 import type { User } from "../../core/user.js";
 import type { Gateway, GatewayOptions } from "../../gateway/gateway.js";
 import { openGateway } from "../../gateway/open.js";
+import type { SignInStore } from "../../identity/servers/vault.js";
 import type { OfferedTool } from "../../providers/fit.js";
+import { openStore } from "../../store/open.js";
+import type { Store } from "../../store/store.js";
 import { TrialError } from "../trial.js";
 import type { StandIns } from "./stand-ins.js";
 
@@ -20,10 +23,12 @@ export async function withScratchGateway<T>(
   work: (gateway: Gateway) => Promise<T>,
 ): Promise<T> {
   const folder = await mkdtemp(join(tmpdir(), "toolcard-eval-"));
+  const signIns = realSignIns(stage);
   try {
     const gateway: Gateway = await openGateway({
       ...stage,
-      settings: { ...stage.settings, store: { kind: "sqlite", path: join(folder, "store.db") }, webhook: undefined },
+      settings: { ...stage.settings, webhook: undefined },
+      scratch: { store: { kind: "sqlite", path: join(folder, "store.db") }, signIns },
       start: "on-demand",
       intercept: (source, server) =>
         standIns.around(source, (name) =>
@@ -36,8 +41,27 @@ export async function withScratchGateway<T>(
       await gateway.close();
     }
   } finally {
+    await signIns.close();
     await rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+/** A refresh token is spent by its use, so a copy would not do. The config's store opens only if a server asks. */
+function realSignIns({ settings, log }: Stage): SignInStore & { close(): Promise<void> } {
+  let opened: Promise<Store> | undefined;
+  const store = (): Promise<Store> => {
+    opened ??= openStore(settings.store, { log });
+    return opened;
+  };
+  return {
+    documents: {
+      get: async (kind, key) => (await store()).documents.get(kind, key),
+      put: async (document) => (await store()).documents.put(document),
+      delete: async (kind, key) => (await store()).documents.delete(kind, key),
+    },
+    hold: async (keys, waitMs) => (await store()).hold(keys, waitMs),
+    close: async () => (await opened?.catch(() => undefined))?.close(),
+  };
 }
 
 /** As from the command line, where a background call is waited for and nobody can be asked. */
