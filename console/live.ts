@@ -9,9 +9,11 @@ export interface Live<T> {
 }
 
 const HIDDEN_MS = 30_000;
+/** A read that `scans` the record rests this many times as long as it took, so that an open tab does not slow calls. */
+const REST = 20;
 
 /** Reads a path again every `everyMs`, after each act, and when the tab comes back. Polling suits any proxy and replica. */
-export function useLive<T>(path: string, everyMs: number): Live<T> {
+export function useLive<T>(path: string, everyMs: number, { scans = false } = {}): Live<T> {
   const [state, setState] = useState<Live<T> & { path?: string }>({});
   useEffect(() => {
     let timer: number | undefined;
@@ -19,13 +21,15 @@ export function useLive<T>(path: string, everyMs: number): Live<T> {
     const load = async (): Promise<void> => {
       clearTimeout(timer);
       const turn = ++latest;
+      const began = performance.now();
       const next: Live<T> = await get<T>(path).then(
         (data) => ({ data }),
         (error) => ({ error: messageOf(error) }),
       );
       if (turn !== latest) return;
       setState((last) => ({ data: last.path === path ? last.data : undefined, ...next, path }));
-      timer = window.setTimeout(load, document.hidden ? Math.max(everyMs, HIDDEN_MS) : everyMs);
+      const restMs = scans ? REST * (performance.now() - began) : 0;
+      timer = window.setTimeout(load, Math.max(everyMs, restMs, document.hidden ? HIDDEN_MS : 0));
     };
     void load();
     events.addEventListener("changed", load);
@@ -36,7 +40,7 @@ export function useLive<T>(path: string, everyMs: number): Live<T> {
       events.removeEventListener("changed", load);
       document.removeEventListener("visibilitychange", load);
     };
-  }, [path, everyMs]);
+  }, [path, everyMs, scans]);
   return state.path === path ? state : {};
 }
 

@@ -4,6 +4,7 @@ import { useAct, useLive } from "../live.js";
 import { Charts } from "../parts/charts.js";
 import { Search, Select } from "../parts/controls.js";
 import { EntryTable } from "../parts/entry-table.js";
+import { Icon } from "../parts/icon.js";
 import { Empty, Loaded, Page, Problem } from "../parts/layout.js";
 import { Text } from "../parts/text.js";
 import { linkTo, pathOf, type Query } from "../place.js";
@@ -25,7 +26,7 @@ const KINDS = [
 export function Activity({ query }: { readonly query: Query }) {
   const { q, user, tool, status, code, all, after, window = "24h" } = query;
   const filter = { q, user, tool, status, code, all, since: window === "all" ? undefined : window };
-  const live = useLive<ActivityPage>(pathOf("activity", undefined, { ...filter, after }), 4000);
+  const live = useLive<ActivityPage>(pathOf("activity", undefined, { ...filter, after }), 4000, { scans: true });
   const exporting = useAct();
   const changed = (change: Query): string => linkTo("activity", undefined, { ...query, after: undefined, ...change });
   const setter = (name: string) => (value: string) => location.replace(changed({ [name]: value }));
@@ -35,11 +36,11 @@ export function Activity({ query }: { readonly query: Query }) {
   const actions = (
     <>
       <Select label="Period" value={window} options={WINDOWS} onChange={setter("window")} />
-      <button type="button" disabled={exporting.busy} onClick={save("csv")}>
-        Export CSV
+      <button type="button" disabled={exporting.busy} aria-label="Export CSV" onClick={save("csv")}>
+        <Icon name="download" /> CSV
       </button>
-      <button type="button" disabled={exporting.busy} onClick={save("jsonl")}>
-        Export JSON
+      <button type="button" disabled={exporting.busy} aria-label="Export JSON" onClick={save("jsonl")}>
+        <Icon name="download" /> JSON
       </button>
     </>
   );
@@ -101,12 +102,12 @@ function NoEntries({ filtered }: { readonly filtered: boolean }) {
 
 /** Whatever the filters say, since each of these holds its key and its sums until someone settles it. */
 function Unknowns() {
-  const { entries = [], next } = useLive<ActivityPage>("activity?status=unknown&since=7d", 60_000).data ?? {};
+  const { entries = [], next } = useLive<ActivityPage>("activity?status=unknown", 60_000).data ?? {};
   if (entries.length === 0) return null;
   return (
     <p class="notice warn">
       {next && "More than "}
-      {counted(entries.length, "call")} in the last 7 days got no answer, and may or may not have run.{" "}
+      {counted(entries.length, "call")} got no answer, and may or may not have run.{" "}
       <a href={linkTo("activity", undefined, { status: "unknown", window: "all" })}>Resolve unknown outcomes</a>
     </p>
   );

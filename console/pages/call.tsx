@@ -103,7 +103,7 @@ function Course(call: CallStory) {
               As a {route} of <a href={linkTo("activity", parent)}>another call</a>
             </>
           ) : (
-            `Over ${route}`
+            `Via ${route}`
           )}
         </p>
       </li>

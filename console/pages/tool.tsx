@@ -79,9 +79,12 @@ function Findings({ findings }: ToolDetail) {
   return (
     <Panel title="Lint" about="What may make a model misuse this tool.">
       <ul class="findings">
-        {findings.map(({ rule, severity, message }) => (
+        {findings.map(({ rule, severity, message, fix }) => (
           <li key={`${rule} ${message}`}>
             <Badge>{severity}</Badge> <Text>{message}</Text> <code>{rule}</code>
+            <p class="muted">
+              <Text>{fix}</Text>
+            </p>
           </li>
         ))}
       </ul>

@@ -22,16 +22,13 @@ export function ApprovalCard({ approval, answered }: Props) {
           <Text>{tool}</Text>
         </code>
         <Badge>{risk}</Badge>
-        <span class="muted push">
-          <Ago time={asked} />
-        </span>
       </div>
       <div>
         <h2>
           <Text>{show ?? `Call ${tool}`}</Text>
         </h2>
         <p class="muted">
-          Asked by{" "}
+          Asked <Ago time={asked} /> by{" "}
           <strong>
             <Text>{user.id}</Text>
           </strong>

@@ -1,3 +1,4 @@
+import { useState } from "preact/hooks";
 import type { CallStatus, LimitUse, Stats, Tally } from "../../src/console/api/shapes.js";
 import { type Live, useLive } from "../live.js";
 import { linkTo, pathOf } from "../place.js";
@@ -6,12 +7,13 @@ import { Loaded } from "./layout.js";
 import { Text } from "./text.js";
 
 const STACKED: readonly CallStatus[] = ["completed", "running", "pending", "unknown", "failed", "refused"];
-const TOP_LIMITS = 4;
+const TOP_LIMITS = 3;
+const MORE_LIMITS = 20;
 
 const callsIn = (tally: Tally): number => STACKED.reduce((sum, status) => sum + tally[status], 0);
 
 export function Charts({ window }: { readonly window: string }) {
-  const live = useLive<Stats>(pathOf("stats", undefined, { window }), 15_000);
+  const live = useLive<Stats>(pathOf("stats", undefined, { window }), 15_000, { scans: true });
   const limits = useLive<{ limits: LimitUse[] }>("limits", 15_000);
   return (
     <Loaded live={live}>
@@ -138,12 +140,13 @@ function Bars({ label, buckets, stack, words }: Series) {
 
 function Limits({ live }: { readonly live: Live<{ limits: LimitUse[] }> }) {
   const { limits = [] } = live.data ?? {};
+  const [shown, setShown] = useState(TOP_LIMITS);
   return (
     <section class="panel">
       <h2>Limits used now</h2>
       {limits.length === 0 && <p class="muted">{live.error ?? "No limit has anything in its window."}</p>}
       <ul class="meters">
-        {limits.slice(0, TOP_LIMITS).map(({ limit, by, used, max, per, observe }) => (
+        {limits.slice(0, shown).map(({ limit, by, used, max, per, observe }) => (
           <li key={`${limit} ${by}`} title={limit}>
             <span>
               <Text>{`${by} · ${limit.replace(/#limits\[\d+\]$/, "").replace(/^\*$/, "all tools")}`}</Text>
@@ -158,8 +161,10 @@ function Limits({ live }: { readonly live: Live<{ limits: LimitUse[] }> }) {
           </li>
         ))}
       </ul>
-      {limits.length > TOP_LIMITS && (
-        <small class="muted">And {limits.length - TOP_LIMITS} more, each less full.</small>
+      {limits.length > shown && (
+        <button type="button" class="bare" onClick={() => setShown(shown + MORE_LIMITS)}>
+          {limits.length - shown} more
+        </button>
       )}
     </section>
   );

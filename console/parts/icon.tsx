@@ -6,6 +6,7 @@ const PATHS = {
   leave: "M10 4H5v16h5M15 8l4 4-4 4M19 12H9",
   theme: "M20 14A8 8 0 1 1 10 4a6.5 6.5 0 0 0 10 10z",
   check: "M5 12.5l4.5 4.5L19 7",
+  download: "M12 4v11M7.5 11l4.5 4.5 4.5-4.5M5 20h14",
   back: "M14 6l-6 6 6 6",
 } as const;
 

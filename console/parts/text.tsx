@@ -8,10 +8,24 @@ export function Text({ children = "", lines = false }: { readonly children?: str
   return <bdi class={lines ? "lines" : undefined}>{(lines ? visibleText : visibleLine)(children)}</bdi>;
 }
 
+const MAX_HUNG_LINES = 1000;
+
 /** Never cut or scrolled sideways: nothing in it can sit out of sight. */
 export function Code({ value }: { readonly value: unknown }) {
   const text = typeof value === "string" ? value.replaceAll("\r\n", "\n") : stringifyJson(value, 2);
-  return <pre>{visibleText(text)}</pre>;
+  const lines = visibleText(text).trimEnd().split("\n");
+  if (lines.length > MAX_HUNG_LINES) return <pre>{lines.join("\n")}</pre>;
+  // A line that wraps hangs under its own start, so that the nesting can still be read.
+  return (
+    <pre>
+      {lines.map((line, index) => (
+        <span key={index} class="hung" style={{ "--hang": `${Math.min(line.search(/[^ ]|$/), 16) + 4}ch` }}>
+          {line}
+          {"\n"}
+        </span>
+      ))}
+    </pre>
+  );
 }
 
 /** Each value is JSON, so that "5" and 5 differ, and a line break cannot pass for another argument. */
@@ -37,12 +51,14 @@ export function Arguments({ args, bound = [] }: { readonly args: JsonObject; rea
 export function Reasons({ reasons }: { readonly reasons: readonly Reason[] }) {
   return (
     <ul class="reasons">
-      {reasons.map(({ rule, message }) => (
+      {reasons.map(({ source, rule, message }) => (
         <li key={rule}>
           <Text>{message}</Text>{" "}
-          <code>
-            <Text>{rule}</Text>
-          </code>
+          {rule !== source && (
+            <code>
+              <Text>{rule}</Text>
+            </code>
+          )}
         </li>
       ))}
     </ul>

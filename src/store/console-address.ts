@@ -12,10 +12,12 @@ export async function announceConsole(store: Store, url: string): Promise<void> 
 
 /** The address, ending in `/`, at which a living process serves this store's console. */
 export async function findConsole(store: Store): Promise<string | undefined> {
+  const living: string[] = [];
   for (const { key, value } of await store.documents.list(KIND)) {
-    if (typeof value === "string" && (await store.isAlive(key))) return value;
+    if (typeof value === "string" && (await store.isAlive(key))) living.push(value);
   }
-  return undefined;
+  // One on loopback may be on another machine than the reader's.
+  return living.find((url) => !url.startsWith("http://127.")) ?? living[0];
 }
 
 /** Where a person can answer an approval. It carries no authority, so a model may read it. */

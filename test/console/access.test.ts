@@ -141,6 +141,16 @@ test("bad input gets an error that names it", async () => {
   expect((await max.send("POST", "switches", "{}", { "content-type": "text/plain" })).status).toBe(415);
 });
 
+test("without its store, the API lets nobody in and says so", async () => {
+  const site = await open();
+  const max = await site.as("max");
+  await site.gateway.store.close();
+  expect(await max.send("GET", "session")).toMatchObject({
+    status: 503,
+    body: { error: { code: "store_unavailable" } },
+  });
+});
+
 test("docs/api.md names every route", () => {
   const page = readFileSync(new URL("../../docs/api.md", import.meta.url), "utf8");
   expect(ROUTES.map(([line]) => line).filter((line) => !page.includes(`\`${line}\``))).toEqual([]);

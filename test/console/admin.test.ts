@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
+import { lintCatalog } from "../../src/lint/live.js";
 import { Workspace } from "../support/workspace.js";
 import { openConsole, REFUND, USERS } from "./site.js";
 
@@ -85,6 +86,13 @@ describe("a tool", async () => {
     expect(tools.filter(({ visible }) => !visible)).toMatchObject([{ id: "shop/refund", risk: "guarded" }]);
   });
 
+  test("is shown with its own lint findings", async () => {
+    const { findings } = await lintCatalog(gateway.catalog);
+    const own = findings.filter(({ tool }) => tool === "shop/find");
+    expect([own.length > 0, own.length < findings.length]).toEqual([true, true]);
+    expect(own).toMatchObject((await max.get("tools/shop%2Ffind")).findings);
+  });
+
   test("is tried as anyone in a dry run, but run only as oneself or by the operator", async () => {
     const trial = { name: "shop_refund", arguments: { amount: 5 }, user: "ana" };
     expect((await max.post("try", { ...trial, dryRun: true })).body.decision.verdict).toBe("allow");
@@ -107,6 +115,15 @@ describe("a tool", async () => {
     await max.post("switches", { pattern: "shop", enabled: true });
     expect((await find()).status).toBe("completed");
   });
+});
+
+test("in search mode, a tool that is found by search is still shown and can be tried", async () => {
+  const space = new Workspace();
+  const shop = { ...space.scripted("shop", { tools: TOOLS }).entry, risk: "write" };
+  space.configure({ servers: { shop }, catalog: { mode: "search" } });
+  const me = await (await openConsole(space)).as("local");
+  expect((await me.get("tools/shop%2Ffind")).listed.name).toBe("shop_find");
+  expect((await me.post("try", { name: "shop_find", dryRun: false })).body.outcome.status).toBe("completed");
 });
 
 test("a server that is down shows its stderr, with secrets masked", async () => {

@@ -134,7 +134,12 @@ export interface ToolDetail extends ToolRow {
   readonly card: string;
   /** As the chosen user's model gets it. */
   readonly listed?: JsonObject;
-  readonly findings: readonly { readonly rule: string; readonly severity: string; readonly message: string }[];
+  readonly findings: readonly {
+    readonly rule: string;
+    readonly severity: string;
+    readonly message: string;
+    readonly fix: string;
+  }[];
 }
 
 export interface Trial {

@@ -38,7 +38,11 @@ export async function showTool(visit: Visit): Promise<ToolDetail> {
   const row = rowOf(tool);
   const trusted = gateway.catalog.servers.get(tool.server)?.trusted ?? true;
   const listed = row.visible ? { ...mask(listedTool(tool, trusted)), name: tool.name } : undefined;
-  return { ...row, cards: tool.card.keys, card: cardText(tool, mask), listed, findings: [] };
+  const { lintCatalog } = await import("../../lint/live.js");
+  const findings = (await lintCatalog(gateway.catalog)).findings
+    .filter((finding) => finding.tool === tool.id)
+    .map(({ rule, severity, message, fix }) => mask({ rule, severity, message, fix }));
+  return { ...row, cards: tool.card.keys, card: cardText(tool, mask), listed, findings };
 }
 
 /** An admin who could call as another user could then approve that call alone, so only a dry run may stand in. */

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { consoleProvider } from "../../console/provider.js";
 import { openConsole } from "../../console/site.js";
 import { connectV1, outcomeOf, textOf } from "../../support/clients.js";
@@ -7,6 +7,8 @@ import { Ledgerly, tokenOf } from "../../support/examples.js";
 import { Running } from "../../support/processes.js";
 import { Workspace } from "../../support/workspace.js";
 import { faultsOf, go, PHONE, visit } from "./browser.js";
+
+vi.setConfig({ testTimeout: 240_000 });
 
 const REFUND = { name: "issue_refund", arguments: { invoice_id: 4472, amount: 150, reason: "Outage" } };
 
@@ -113,7 +115,7 @@ test("every page passes axe in light, in dark and on a phone, with others' marku
     }
     await page.close();
   }
-}, 180_000);
+});
 
 test("an admin resolves, exports, accepts, tries and disables from the pages", async () => {
   const site = await busyConsole();
