@@ -52,7 +52,7 @@ export interface TablePage {
 /** The database is locked or out of reach, so trying again at once is of no use. A commit may or may not have happened. */
 export class Unreachable extends StoreError {}
 
-/** How long a lock or a connection is waited for. */
+/** How long a lock is waited for. */
 export const PATIENCE_MS = 3000;
 
 export function sql(sqlite: string, postgres = sqlite): Statement {

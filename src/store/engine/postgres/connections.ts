@@ -16,7 +16,7 @@ export function clientConfig({ url }: Address): pg.ClientConfig {
   return {
     connectionString: url,
     fallback_application_name: "toolcard",
-    connectionTimeoutMillis: PATIENCE_MS,
+    connectionTimeoutMillis: SILENCE_MS,
     keepAlive: true,
     keepAliveInitialDelayMillis: SILENCE_MS,
     pipeline: true,

@@ -1,0 +1,9 @@
+// Loaded into a gateway with --import. KILL_AT=POINT:N kills it when a call passes that point for the Nth time.
+import { subscribe } from "node:diagnostics_channel";
+
+const [wanted, count] = process.env.KILL_AT.split(":");
+let left = Number(count);
+
+subscribe("toolcard:point", ({ point }) => {
+  if (point === wanted && --left === 0) process.kill(process.pid, "SIGKILL");
+});

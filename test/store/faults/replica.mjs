@@ -1,0 +1,68 @@
+// A real `toolcard serve --http`, and a client of it.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { fileURLToPath } from "node:url";
+
+export const CLI = fileURLToPath(new URL("../../../dist/cli/main.js", import.meta.url));
+const KILLER = new URL("kill-at.mjs", import.meta.url).href;
+const VERSION = "2026-07-28";
+const META = {
+  "io.modelcontextprotocol/protocolVersion": VERSION,
+  "io.modelcontextprotocol/clientCapabilities": {},
+};
+
+export class Replica {
+  log = "";
+
+  /** `killAt` is `POINT:N`, as kill-at.mjs reads it. */
+  constructor(folder, killAt) {
+    const args = [...(killAt ? ["--import", KILLER] : []), CLI, "serve", "--http", "0"];
+    const env = { ...process.env, KILL_AT: killAt };
+    this.child = spawn(process.execPath, args, { cwd: folder, env, stdio: ["ignore", "ignore", "pipe"] });
+    /** Gives the signal that ended it. */
+    this.exited = once(this.child, "exit").then(([, signal]) => signal);
+    this.listening = new Promise((resolve, reject) => {
+      this.child.stderr.setEncoding("utf8").on("data", (text) => {
+        this.log += text;
+        this.url ??= /Listening on (http:\S+?\/mcp)/.exec(this.log)?.[1];
+        if (this.url) resolve(this);
+      });
+      this.child.on("close", () => reject(new Error(`The gateway did not start:\n${this.log}`)));
+    });
+  }
+
+  get alive() {
+    return this.child.exitCode === null && this.child.signalCode === null;
+  }
+
+  /** The call's `toolcard/outcome`, or the status `no answer` if the connection broke. */
+  async call(name, args) {
+    const headers = {
+      "content-type": "application/json",
+      accept: "application/json, text/event-stream",
+      "mcp-protocol-version": VERSION,
+      "mcp-method": "tools/call",
+      "mcp-name": name,
+    };
+    const params = { name, arguments: args, _meta: META };
+    const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params });
+    const text = await fetch(this.url, { method: "POST", headers, body })
+      .then((response) => response.text())
+      .catch(() => undefined);
+    if (text === undefined) return { status: "no answer" };
+    const { result } = JSON.parse(/^data: (.*)$/m.exec(text)?.[1] ?? text);
+    if (!result) throw new Error(`${name} was answered with ${text}\n${this.log}`);
+    return { status: "completed", ...result._meta?.["toolcard/outcome"], text: result.content[0].text };
+  }
+
+  async ready() {
+    const response = await fetch(new URL("/readyz", this.url));
+    await response.arrayBuffer();
+    return response.ok;
+  }
+
+  kill() {
+    this.child.kill("SIGKILL");
+    return this.exited;
+  }
+}

@@ -1,0 +1,3 @@
+import { killTests } from "./faults/kills.js";
+
+killTests(() => undefined);
