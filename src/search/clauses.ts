@@ -1,10 +1,15 @@
-import { highest, type Scores } from "./scores.js";
+import { best, highest, type Scores } from "./scores.js";
 import { termsOf } from "./words.js";
 
 const BREAK = /(?<=[.?!;])\s|[\n。？！；؟।]|,\s(?:and\s|then\s)+|\sand\s(?:then|also)\s/i;
+const JOINT = /\s(?:and|then)\s|[,，]/i;
 const MOST_CLAUSES = 12;
 /** How much of a score comes from the clause that a tool fits best. The rest comes from the whole request. */
 const CLAUSE_SHARE = 0.45;
+/** The best tool of a clause scores at least this share of the very best, unless the clause is weak. */
+const WINNERS_FLOOR = 0.75;
+/** A clause is weak below this share of the strongest one's strength. */
+const WEAK = 0.15;
 
 /** One clause's scores, and how strongly its words point at any tool. */
 export interface Reading {
@@ -14,11 +19,14 @@ export interface Reading {
 
 /** The parts of a request that may each need a tool. None if it has only one. */
 export function clausesOf(query: string): string[] {
-  const clauses = query
+  const sentences = query
     .split(BREAK)
     .map((clause) => clause.trim())
     .filter((clause) => termsOf(clause).length > 0);
-  return clauses.length > 1 ? clauses.slice(0, MOST_CLAUSES) : [];
+  if (sentences.length > 1) return sentences.slice(0, MOST_CLAUSES);
+  // "And" also joins mere words, so each side has to have enough for an action and its object.
+  const parts = query.split(JOINT).map((part) => part.trim());
+  return parts.length > 1 && parts.every((part) => termsOf(part).length > 1) ? parts.slice(0, MOST_CLAUSES) : [];
 }
 
 /** Scores up to 1, in which each clause's best tool stands out, so that one need cannot crowd out the others. */
@@ -36,5 +44,12 @@ export function blendClauses(whole: Scores, clauses: readonly Reading[]): Scores
   const scale = (clauses.length > 0 ? 1 - CLAUSE_SHARE : 1) / (highest(whole) || 1);
   for (let place = 0; place < blended.length; place++)
     blended[place] = (blended[place] as number) + (whole[place] as number) * scale;
+  const floor = WINNERS_FLOOR * highest(blended);
+  for (const { scores, strength } of clauses) {
+    const [winner] = strength > WEAK * strongest ? best(scores, 1) : [];
+    // The strength keeps the winners that were lifted in order.
+    if (winner !== undefined)
+      blended[winner] = Math.max(blended[winner] as number, floor * (0.9 + (0.1 * strength) / strongest));
+  }
   return blended;
 }

@@ -5,7 +5,8 @@ import { quoted } from "../wording.js";
 
 const PRIVATE =
   /\b(files?|e?mails?|inbox|messages?|contacts?|calendar|customers?|invoices?|patients?|employees?|secrets?|credentials?|database|sql|notes?|memory|memories)\b/;
-const OUTSIDE = /\b(web|webpage|website|urls?|html|e?mails?|inbox|comments?|reviews?|issues?|tickets?|tweets?|news)\b/;
+const OUTSIDE =
+  /\b(web|webpage|website|urls?|html|e?mails?|inbox|comments?|reviews?|issues?|support tickets?|tweets?|news)\b/;
 const MESSAGE = /\b(e?mail|message|sms|comment|reply|tweet|post|gist|issue|webhook|pull request)\b/;
 const SENDING = /^(send|post|publish|share|forward|reply|email|notify|upload)$/;
 const VISITING = /^(fetch|navigate|browse|crawl|scrape|visit|download|request|get|post|put|open|read|extract)$/;

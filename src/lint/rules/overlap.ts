@@ -16,6 +16,8 @@ const SYNONYMS = new Map(
     return terms.map((term) => [term, terms[0] as string] as const);
   }),
 );
+const VERBS = new Set([...SYNONYMS.values(), "list"]);
+const isVerb = (term: string): boolean => VERBS.has(term);
 /** Shares of their terms that two descriptions have in common. */
 const SAME_TEXT = 0.75;
 const RELATED_TEXT = 0.2;
@@ -37,7 +39,8 @@ function profileOf(tool: Subject): Profile {
   // Terms lose what tells get_comment from get_comments, and get_profile from get_my_profile.
   const plurals = tool.words.filter((word) => /[^su]s$/.test(word)).length;
   const small = tool.words.filter((word) => termsOf(word).length === 0 && !/^(a|an|the)$/.test(word));
-  const nameKey = [...[...name].sort(), ...small, plurals].join(" ");
+  // The verb may come first or last. The order of the rest matters, as in convert_html_to_markdown.
+  const nameKey = [[...name].filter(isVerb), [...name].filter((term) => !isVerb(term)), small, plurals].join("|");
   return { tool, name, nameKey, text: meaning(tool.description) };
 }
 
@@ -46,9 +49,18 @@ function likeness(a: ReadonlySet<string>, b: ReadonlySet<string>): number {
   return shared / (a.size + b.size - shared || 1);
 }
 
-/** Whether the description has a word that sets the tool apart: one of its name that the other tool lacks. */
+/** Whether the name has a word that the other's lacks, and the description bears that difference out. */
 function standsApart(one: Profile, other: Profile): boolean {
-  return [...one.name].some((term) => one.text.has(term) && !other.name.has(term) && !other.text.has(term));
+  const inName = [...one.name].filter((term) => !other.name.has(term));
+  const inText = [...one.text].filter((term) => !other.text.has(term));
+  const narrowsOther = inName.length > 0 && [...other.name].every((term) => one.name.has(term));
+  return inText.some((term) => narrowsOther || inName.some((word) => term.startsWith(word)));
+}
+
+/** As html_to_text and text_to_html are, or "mark as done" and "mark as not done". */
+function areConverse(a: Profile, b: Profile): boolean {
+  const negates = ({ tool }: Profile): boolean => /\bnot\b/.test(tool.description);
+  return (a.nameKey !== b.nameKey && likeness(a.name, b.name) === 1) || negates(a) !== negates(b);
 }
 
 function mentions({ tool }: Profile, { tool: other }: Profile): boolean {
@@ -64,6 +76,7 @@ function overlapOf(a: Profile, b: Profile): string | undefined {
     return `Its name and description mean much the same as those of ${quoted(b.tool.name)}.`;
   if (alike === 1 && a.tool.description === b.tool.description)
     return `Its description is the same as that of ${quoted(b.tool.name)}.`;
+  if (areConverse(a, b)) return undefined;
   // In a few words, one small word or their order can make all the difference.
   if (alike < SAME_TEXT || a.text.size < FEWEST_TERMS || standsApart(a, b) || standsApart(b, a)) return undefined;
   return `Its description hardly differs from that of ${quoted(b.tool.name)}.`;
