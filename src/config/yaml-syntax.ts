@@ -1,4 +1,4 @@
-import { type Document, isAlias, isMap, isScalar, isSeq, type Node, parseDocument } from "yaml";
+import { isAlias, isMap, isScalar, isSeq, type Node, parseDocument } from "yaml";
 import { MAX_NESTING, type Member, SyntaxFault, type Written } from "./document.js";
 
 /** Aliases of aliases can make a small file stand for billions of values. */
@@ -27,28 +27,34 @@ export function parseYaml(text: string): Written {
     const cause = fault.code === "MULTIPLE_DOCS" ? "The file has several documents" : fault.message.replace(/\.$/, "");
     throw new SyntaxFault(fault.pos[0], `${cause}. ${ADVICE[fault.code] ?? guess}`);
   }
-  return new Reader(document).read(document.contents, 0, 0);
+  return new Reader().read(document.contents, 0, 0);
 }
 
 class Reader {
   private values = 0;
-
-  constructor(private readonly document: Document) {}
+  private readonly anchors = new Map<string, { readonly written: Written; readonly values: number }>();
 
   read(node: unknown, around: number, depth: number): Written {
-    const at = (node as Node | null)?.range?.[0] ?? around;
-    if (depth > MAX_NESTING || ++this.values > MAX_VALUES) {
-      throw new SyntaxFault(
-        at,
-        `The file passes the limit of ${MAX_NESTING} levels or ${MAX_VALUES} values, with its aliases written out.`,
-      );
+    const { anchor, range } = (node ?? {}) as Partial<Node>;
+    const at = range?.[0] ?? around;
+    const before = this.values++;
+    const written = depth > MAX_NESTING ? undefined : this.readAt(node, at, depth);
+    if (!written || this.values > MAX_VALUES) {
+      const limits = `${MAX_NESTING} levels or ${MAX_VALUES} values`;
+      throw new SyntaxFault(at, `The file passes the limit of ${limits}, with its aliases written out.`);
     }
+    if (anchor) this.anchors.set(anchor, { written, values: this.values - before });
+    return written;
+  }
+
+  private readAt(node: unknown, at: number, depth: number): Written {
     // A lone "!" is dropped without a warning, which would turn `! allowed` into its opposite.
     if ((node as Node | null)?.tag === "!") throw new SyntaxFault(at, ADVICE.TAG_RESOLVE_FAILED as string);
     if (isAlias(node)) {
-      const target = node.resolve(this.document);
+      const target = this.anchors.get(node.source);
       if (!target) throw new SyntaxFault(at, `There is no anchor &${node.source}. ${ADVICE.BAD_ALIAS}`);
-      return this.read(target, at, depth + 1);
+      this.values += target.values;
+      return target.written;
     }
     if (isSeq(node)) return { at, items: node.items.map((item) => this.read(item, at, depth + 1)) };
     if (isMap(node))

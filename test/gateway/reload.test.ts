@@ -10,7 +10,7 @@ test("saves restart only a changed server, and a typo leaves the last good confi
     site.configure({ servers, tools: { "a/one": { name } } });
     await expect.poll(host.names).toEqual([name, "a_two", "b_three"]);
   }
-  expect(host.heard).toEqual(Array(3).fill("tools/list_changed"));
+  await expect.poll(() => host.heard).toEqual(Array(3).fill("tools/list_changed"));
 
   site.configure({ servers, tools: { "a/one": { nmae: "fourth" } } });
   await expect.poll(() => host.stderr).toMatch(/toolcard\.yaml:\d+.*nmae[\s\S]*last good one stays/);

@@ -1,0 +1,127 @@
+import { readFileSync } from "node:fs";
+import { Ajv } from "ajv";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { loadSettings } from "../../src/config/load.js";
+import { ConfigError } from "../../src/core/errors.js";
+import { checkSettings } from "../../src/gateway/check-settings.js";
+import { CHECKOUT, Workspace } from "../support/workspace.js";
+
+const space = new Workspace();
+function load(text, env = {}) {
+  const settings = loadSettings(space.write("toolcard.yaml", text), env);
+  checkSettings(settings);
+  return settings;
+}
+
+const CLEAN = `servers:\n  a:\n    command: run\n    args: ["--port", "8080", "http://x//y"]\n    env: { V: "1.10", ROW: "1234567890123456789", ON: "true", K: "\${K}" }\n`;
+
+test.each([
+  ["a byte-order mark and CRLF", `\ufeff${CLEAN.replaceAll("\n", "\r\n")}`],
+  ["bare numbers", CLEAN.replace(/"([\d.]+|true)"/g, "$1")],
+  ["a host's spelling of variables", CLEAN.replace("${K}", "${env:K}")],
+  ["an anchor", CLEAN.replace("    command: run", "    <<: { command: run, args: [] }")],
+  [
+    "JSON with comments and trailing commas",
+    `\ufeff{\r\n // mine\r\n "mcpServers": { "a": { "type": "stdio", "command": "run", /* port */ "args": ["--port", 8080, "http://x//y",],\r\n"env": { "V": 1.10, "ROW": 1234567890123456789, "ON": true, "K": "\${K}", "GONE": null }, }, }, }`,
+  ],
+])("a config with %s reads as the clean one", (_, text) => {
+  expect(load(text, { K: "k" }).servers).toEqual(load(CLEAN, { K: "k" }).servers);
+});
+
+test.each([
+  [
+    "tools:\n  a/b:\n    risk: readonly",
+    `3:11: risk "readonly" is not one of read, draft, write, guarded, approval, restricted. Did you mean "read"?`,
+  ],
+  ["tools:\n  a/b:\n    ruels: []", `3:5: "ruels" is not a key here. Did you mean "rules"?`],
+  ["server: {}", `1:1: "server" is not a key here. Did you mean "servers"?`],
+  ["tools:\n  a/b:\n    timeout: 30", `3:14: timeout "30" is not a duration`],
+  ["tools:\n  a/b:\n    who:", "3:5: who is empty"],
+  ["tools:\n  a/b:\n    rules:\n      - deny: args.a >", "4:15: `args.a >` is not valid CEL"],
+  ["tools:\n  a/b:\n    rules:\n      - deny: !args.ok", "Put the whole value in double quotes"],
+  ["tools:\n  a/b:\n    rules:\n      - deny: ! args.ok", "Put the whole value in double quotes"],
+  ["tools:\n  a/b:\n    rules:\n      - deny: !within(args.p, 'src')", "Put the whole value in double quotes"],
+  ["tools:\n  a/b:\n    rules:\n      - message: hi", `4:9: rules[0] needs either "deny" or "ask"`],
+  ["tools:\n  a/b:\n    approval:\n      show: {{ args.a }}", "double quotes"],
+  ["tools:\n  a/b:\n    limits: [{ sum: args.a, per: 1h }]", `"sum" with "max"`],
+  ["tools:\n  a/b:\n    limits: [{ calls: 1 }]", "per is missing"],
+  ["tools:\n  a/b:\n    returns: { omit: ['lines[].cost'] }", "dotted path"],
+  ["tools:\n  a/b:\n    inputs: { n: { maximun: 1 } }", `Did you mean "maximum"?`],
+  ["tools:\n  a/b:\n    approval: { by: 'true', remember: 1h }", `cannot go with "by"`],
+  ["tools:\n  a/b: { risk: guarded }", "has no rule or limit"],
+  ["tools:\n  a/b: {}\n  a/b: {}", `3:3: "a/b" is given twice`],
+  ["tools:\n  *: {}", "Put the pattern in double quotes"],
+  ["tools:\n  “*”: {}", "curly quotes"],
+  ["tools:\n\ta/b: {}", "Indent with spaces"],
+  ["tools:\n  t: { http: { url: 'https://{{ args.h }}/x' } }", "host in plain text"],
+  ["tools:\n  t: { http: { url: 'https://a.test{{ args.h }}' } }", "host in plain text"],
+  ["tools:\n  t: { sql: { url: 'sqlite:a.db', query: 'select :id' } }", `"id" is used here, but is not a parameter`],
+  ["servers:\n  a: { command: x, url: 'http://a.test' }", `2:3: a needs either "command" or "url"`],
+  ["servers:\n  a: { url: 'http://a.test', sandbox: {} }", `sandbox is for a server with "command"`],
+  ["users:\n  ana: { token: '${GONE}' }", "2:17: the variable GONE is not set"],
+  ["users:\n  a: { token: same-token }\n  b: { token: same-token }", `is also that of "a"`],
+  ["users:\n  a: { roles: 'x, y' }", "as a list"],
+  [`{ "servers": { "a" {} } }`, "1:20: This is not valid JSON"],
+  ["", "the file is empty"],
+  [`a: ${"[".repeat(101)}${"]".repeat(101)}`, "limit of 100 levels"],
+  [
+    `k0: &k0 [x]\n${Array.from({ length: 30 }, (_, n) => `k${n + 1}: &k${n + 1} [*k${n}, *k${n}]`).join("\n")}`,
+    "aliases written out",
+  ],
+  [`#${" ".repeat(4 * 2 ** 20)}`, "limit of 4 MiB"],
+])("wrong config %# names its place and its fix", (text, message) => {
+  expect(() => load(text)).toThrow(ConfigError);
+  expect(() => load(text)).toThrow(message);
+});
+
+test("an unset variable turns off its own server, by name", () => {
+  const { servers } = load(
+    `servers:\n  a: { url: "\${GONE}" }\n  b: { command: "\${GONE:-run}", args: ["$\${HOME}"] }`,
+  );
+  expect(servers[0].off.message).toMatch(/"a" is off: the variable GONE/);
+  expect(servers[1]).toMatchObject({
+    off: undefined,
+    transport: { command: "run", args: ["${HOME}"], cwd: space.folder },
+  });
+});
+
+test("tokens, and variables under a secret's name, are the secrets", () => {
+  const env = { A: "value-of-a", B: "value-of-b", C: "value-of-c", D: "value-of-d" };
+  const servers = `servers:\n  a: { command: x, env: { API_KEY: "\${A}", REGION: "\${B}", MAX_TOKENS: "\${D}" } }\n  b: { url: "http://a.test", headers: { Authorization: "Bearer \${C}" } }`;
+  const settings = load(`users: { ana: { token: ana-token } }\n${servers}`, env);
+  expect(settings.secrets.toSorted()).toEqual(["ana-token", "value-of-a", "value-of-c"]);
+  expect(settings.servers.map(({ roots }) => roots)).toEqual([false, false]);
+});
+
+const examplesIn = (page) =>
+  [...readFileSync(`${CHECKOUT}/${page}`, "utf8").matchAll(/^```yaml\n(.*?)^```/gms)].map((match) => match[1]);
+const PAGES = ["README.md", "docs/cards.md", "docs/config.md", "docs/backends.md", "docs/tasks.md"];
+const schema = JSON.parse(readFileSync(`${CHECKOUT}/toolcard.schema.json`, "utf8"));
+
+test.each(PAGES)("every example in %s loads, and fits the JSON Schema for editors", (page) => {
+  space.write(
+    "stock.proto",
+    `syntax = "proto3"; package shop; message Sku { string sku = 1; } service Stock { rpc Check (Sku) returns (Sku); }`,
+  );
+  const fits = new Ajv({ strict: false }).compile(schema);
+  expect(examplesIn(page)).not.toEqual([]);
+  for (const example of examplesIn(page)) {
+    const names = [...example.matchAll(/\$\{(\w+)\}/g)].map(([, name]) => [
+      name,
+      name.endsWith("URL") ? "postgres://db.test/a" : `value-of-${name}`,
+    ]);
+    load(example, Object.fromEntries(names));
+    expect(fits(parse(example)) ? [] : fits.errors, example).toEqual([]);
+  }
+  expect(fits({ tools: { t: { risk: "readonly" } } })).toBe(false);
+});
+
+test("the card reference has an example of every key", () => {
+  const shown = ["docs/cards.md", "docs/backends.md"]
+    .flatMap(examplesIn)
+    .flatMap((example) => Object.values(parse(example).tools).flatMap(Object.keys));
+  expect([...new Set(shown)].toSorted()).toEqual(
+    Object.keys(schema.properties.tools.additionalProperties.properties).toSorted(),
+  );
+});
