@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders, ServerResponse } from "node:http";
 import { RPC } from "../../core/errors.js";
 import type { Reply } from "../../core/request.js";
+import { traceContextIn, withTraceContext } from "../../core/trace-context.js";
 import { HEADER, headerMismatch, mirroredHeaders } from "../../wire/headers.js";
 import { type Batch, type Message, type RpcRequest, writeResponse } from "../../wire/message.js";
 import { isLegacyVersion, MODERN_VERSION } from "../../wire/protocol.js";
@@ -34,7 +35,8 @@ export interface Post {
 export const UNKNOWN_SESSION = `This session has ended or never was. Send "initialize" for a new one.`;
 
 /** Sorts a POST into its era, and serves it. */
-export function servePost(endpoint: Endpoint, post: Post): void {
+export function servePost(endpoint: Endpoint, arrived: Post): void {
+  const post = arrived.headers.traceparent ? withHeadersTrace(arrived) : arrived;
   const { message, headers } = post;
   const version = headers[HEADER.version] as string | undefined;
   const isLegacy = version === undefined || isLegacyVersion(version);
@@ -47,6 +49,14 @@ export function servePost(endpoint: Endpoint, post: Post): void {
   else if (message.kind === "request") modern(endpoint, post, message);
   else if (message.kind === "notification") post.response.writeHead(202).end();
   else refuse(post, 400, failure(RPC.invalidRequest, `In ${MODERN_VERSION} a POST holds one request or notification.`));
+}
+
+/** Inside, a trace context travels in `_meta`. One that is there already counts. */
+function withHeadersTrace(post: Post): Post {
+  const { message } = post;
+  const trace = traceContextIn(post.headers);
+  if (!trace || message.kind !== "request" || traceContextIn(message.params._meta)) return post;
+  return { ...post, message: { ...message, params: withTraceContext(message.params, trace) } };
 }
 
 function modern({ traffic, responders }: Endpoint, post: Post, request: RpcRequest): void {
