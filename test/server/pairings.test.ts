@@ -5,7 +5,7 @@ import {
   ListRootsRequestSchema,
 } from "@modelcontextprotocol/sdk/types.js";
 import { describe, expect, test } from "vitest";
-import { connectV1, connectV2, RawHttpClient, type Target, textOf } from "../support/clients.js";
+import { connectV1, connectV2, RawHttpClient, RawLineClient, type Target, textOf } from "../support/clients.js";
 import { Workspace } from "../support/workspace.js";
 import { legacyCall, modernCall } from "./requests.js";
 
@@ -14,6 +14,8 @@ const ERAS = ["legacy", "modern"] as const;
 const server = (era: string) => ({ command: process.execPath, args: [PROGRAM, era], risk: "write" });
 const space = new Workspace({ servers: { legacy: server("legacy"), modern: server("modern") } });
 const http = await space.serveHttp();
+const lines = new RawLineClient(space.launch("serve"));
+await lines.initialize({ elicitation: {} });
 
 const capabilities = { elicitation: { form: {} }, sampling: {}, roots: {} };
 
@@ -111,3 +113,20 @@ describe.each(ERAS.flatMap((era) => ERAS.map((serverEra) => ({ era, serverEra })
     });
   },
 );
+
+describe.each(ERAS)("a legacy client that cancels while a %s server's form is open", (serverEra) => {
+  test("has the form taken down, and its late yes runs nothing", async () => {
+    const label = `late-${serverEra}`;
+    const call = (tool: string) => ({ name: `${serverEra}_${tool}`, arguments: { label } });
+    lines.messages.length = 0;
+    lines.send(legacyCall(call("form"), label)[0]);
+    const form = await lines.find(({ method }) => method === "elicitation/create");
+    lines.send({ method: "notifications/cancelled", params: { requestId: label } });
+    const withdrawal = await lines.find(({ method }) => method === "notifications/cancelled");
+    expect(withdrawal.params.requestId).toBe(form.id);
+    lines.send({ id: form.id, result: { action: "accept", content: { name: "Ana" } } });
+    await lines.request("tools/call", call("steps"));
+    expect(textOf((await lines.request("tools/call", call("events"))).result)).toBe("");
+    expect(lines.messages.filter(({ id }) => id === label)).toEqual([]);
+  });
+});

@@ -9,7 +9,7 @@ const answerTo = (id, value) =>
   JSON.stringify({ jsonrpc: "2.0", id, result: { content: [{ type: "text", text: JSON.stringify(value) }] } });
 const errorFor = (id, code, message) => JSON.stringify({ jsonrpc: "2.0", id, error: { code, message } });
 
-/** A legacy server with no SDK behind it. A test sets `onCall`, `onGet` or `turnAway` to make it misbehave. */
+/** A legacy server with no SDK behind it. A test sets `onCall`, `onGet`, `onAnswer` or `turnAway` to make it misbehave. */
 async function rawServer(port = 0) {
   const raw = { calls: 0, handshakes: 0, session: undefined, headers: undefined };
   const listening = await listen(async (request, response) => {
@@ -25,6 +25,7 @@ async function rawServer(port = 0) {
       return raw.turnAway?.(response, id) ?? response.writeHead(400).end();
     }
     if (id === undefined) return response.writeHead(202).end();
+    if (method === undefined) return raw.onAnswer(response);
     if (method !== "tools/call") return reply({ tools: [{ name: "pay" }] });
     raw.calls++;
     raw.headers = request.headers;
@@ -212,4 +213,20 @@ test("per_user holds at most 100 sessions: an idle one makes room, and a busy on
   await expect.poll(() => waiting.length).toBe(101);
   waiting[100]();
   expect((await admitted).kind).toBe("result");
+});
+
+test("a server that asks without end and takes no answer holds a bounded number of sockets", async () => {
+  const { raw, call } = await started();
+  const held = [];
+  raw.onAnswer = (response) => held.push(response);
+  const pings = Array.from({ length: 1000 }, (_, id) => JSON.stringify({ jsonrpc: "2.0", id, method: "ping" }));
+  raw.onCall = (response, id) =>
+    response
+      .writeHead(200, STREAM_TYPE)
+      .end([...pings, answerTo(id, "paid")].map((text) => `data: ${text}\n\n`).join(""));
+  expect(said(await call("pay"))).toBe("paid");
+  await expect.poll(() => held.length).toBeGreaterThanOrEqual(256);
+  raw.onCall = undefined;
+  expect(said(await call("pay"))).toBe("paid");
+  expect(held).toHaveLength(256);
 });

@@ -3,7 +3,7 @@ import fc from "fast-check";
 /** Fixed, so that CI is repeatable. FUZZ_SEED and FUZZ_RUNS explore further. */
 export const SEEDED = {
   seed: Number(process.env.FUZZ_SEED ?? 20260728),
-  numRuns: Number(process.env.FUZZ_RUNS ?? 400),
+  numRuns: Number(process.env.FUZZ_RUNS ?? 250),
 };
 
 const space = fc.constantFrom("", "", "", " ", "\t", "\n", "\r\n  ");

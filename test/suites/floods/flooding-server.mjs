@@ -7,7 +7,7 @@ const line = (message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`;
 const says = (text) => ({ content: [{ type: "text", text }] });
 
 const FLOODS = {
-  noise: () => "x\n{x}\n",
+  noise: () => `x\n{"level":"info"}\n{"cut off\n`,
   line: () => "x",
   stderr: () => "x\n",
   progress: (progressToken) =>

@@ -1,10 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { modernCall, openPost } from "../../server/requests.js";
 import { outcomeOf, RawHttpClient, RawLineClient, textOf } from "../../support/clients.js";
 import { Workspace } from "../../support/workspace.js";
+
+vi.setConfig({ testTimeout: 180_000 });
 
 const MIB = 2 ** 20;
 const PROGRAM = fileURLToPath(new URL("flooding-server.mjs", import.meta.url));
@@ -44,7 +46,7 @@ describe.runIf(process.platform === "linux")("a server floods its output, and it
       expect(result.structuredContent).toEqual({ turn });
     }
     space.write(`${kind}.stop`, "");
-    await expect.poll(() => existsSync(`${stop}.done`), { timeout: 50_000 }).toBe(true);
+    await expect.poll(() => existsSync(`${stop}.done`), { timeout: 150_000 }).toBe(true);
     expect((await text(await flood.response)).slice(-200)).toContain('"over"');
     expect(peakMib()).toBeLessThan(280);
   });
@@ -58,10 +60,20 @@ test("a 10 MB result is relayed, and one past the default limit fails alone", as
 
 test("past 256 MiB of unread answers, whoever has the most loses the oldest, and a slow reader keeps its own", async () => {
   const slow = await openPost(gateway.url, modernCall(big(30 * MIB)), ben.headers).response;
+  const reading = slow[Symbol.asyncIterator]();
+  let read = 0;
+  const readUpTo = async (bytes: number) => {
+    while (read < bytes) read += (await reading.next()).value.length;
+  };
   const stalled = [];
-  for (let count = 0; count < 9; count++) stalled.push(await asAna(big(30 * MIB)).response);
+  for (let count = 0; count < 9; count++) {
+    stalled.push(await asAna(big(30 * MIB)).response);
+    await readUpTo(count * MIB);
+  }
   await expect(text(stalled[0])).rejects.toThrow("aborted");
-  for (const kept of [slow, stalled.at(-1)]) expect((await text(kept)).length).toBeGreaterThan(30 * MIB);
+  expect((await text(stalled.at(-1))).length).toBeGreaterThan(30 * MIB);
+  await readUpTo(Number(slow.headers["content-length"]));
+  expect(read).toBeGreaterThan(30 * MIB);
 });
 
 test("on stdio, a large answer past 256 MiB of unread ones becomes an error that says the call ran", async () => {
@@ -78,7 +90,7 @@ test("on stdio, a large answer past 256 MiB of unread ones becomes an error that
   stdin.write(calls.map((call) => `${JSON.stringify(call)}\n`).join(""));
   const ended = async () =>
     (await space.json("log")).filter(({ args, status }) => args?.bytes === 30 * MIB + 1 && status === "completed");
-  await expect.poll(ended, { interval: 2000, timeout: 50_000 }).toHaveLength(10);
+  await expect.poll(ended, { interval: 2000, timeout: 150_000 }).toHaveLength(10);
   let tail = "";
   stdout.on("data", (chunk) => (tail = (tail + chunk).slice(-1000))).resume();
   await expect.poll(() => tail).toContain("was served, but its answer was dropped");

@@ -12,6 +12,8 @@ import type { Outbound, Receiver, Transport } from "./transport.js";
 const DRAIN_MS = 100;
 /** Unread input is held up to this, or up to one message of the largest size. */
 const LEAST_BACKLOG_BYTES = 16 * 2 ** 20;
+/** Spares most noise a parse that throws, which costs many times more than reading it. */
+const OPENS_MESSAGE = /^(\[\s*)?\{\s*"/;
 
 /** A server as a child process, with one message to a line. */
 export class StdioTransport implements Transport {
@@ -63,7 +65,7 @@ export class StdioTransport implements Transport {
     this.tree = new ProcessTree(child, pid);
     server.output.nextProcess();
     const lines = new LineReader(server.around.bounds.messageBytes, {
-      line: (text) => (mayBeJson(text) && receiver.receive(text)) || this.noise(text),
+      line: (text) => (OPENS_MESSAGE.test(text) && receiver.receive(text)) || this.noise(text),
       oversized: (message) => receiver.skipped(message),
     });
     const stop = (): void => void this.tree?.end();
@@ -96,9 +98,4 @@ export class StdioTransport implements Transport {
     const words = this.mayQuote() ? this.server.output.lastWords() : undefined;
     return words ? `${ending}, after writing "${words}".` : `${ending}.`;
   }
-}
-
-/** Spares most noise a parse that throws, which costs many times more than reading it. */
-function mayBeJson(line: string): boolean {
-  return (line.startsWith("{") && line.endsWith("}")) || (line.startsWith("[") && line.endsWith("]"));
 }
