@@ -25,6 +25,8 @@ export class Trial {
   /** The calls that a client was told had completed. */
   confirmed = [];
   #replicas = new Set();
+  /** Calls whose gateway answered while the store was failing, said so, and then died. They may stay unknown. */
+  #owed = new Set();
 
   /** With no URL, the store is SQLite. */
   static async open(url) {
@@ -45,7 +47,10 @@ export class Trial {
   start(killAt) {
     const replica = new Replica(this.folder, killAt);
     this.#replicas.add(replica);
-    void replica.exited.then(() => this.#replicas.delete(replica));
+    void replica.exited.then(() => {
+      this.#replicas.delete(replica);
+      for (const [, id] of replica.log.matchAll(/The end of call (\S+) is not on the record yet/g)) this.#owed.add(id);
+    });
     return replica.listening;
   }
 
@@ -86,7 +91,8 @@ export class Trial {
       if (used.get(pool) > most) found.push(`The limit on ${pool} was passed.`);
     }
     for (const name of this.confirmed.map(nameOf)) {
-      if (recorded.get(name)?.status !== "completed") found.push(`${name} was answered, but is not recorded so.`);
+      const { id, status } = recorded.get(name) ?? {};
+      if (status !== "completed" && !this.#owed.has(id)) found.push(`${name} was answered, but is not recorded so.`);
     }
     for (const call of admitted) {
       if (call.status === "running") found.push(`${nameOf(call)} still shows as running.`);
