@@ -13,7 +13,13 @@ it("names cards that do not fit the tools, and what is unguarded", async () => {
   const shop = space.scripted("shop", { tools: { pay: taking("amount"), ship: taking("to"), wipe: {}, bad } });
   space.configure({
     servers: { shop: { ...shop.entry, risk: "write", env: { ROOT: "." } } },
+    catalog: { mode: "search", pinned: ["shop/pay", "shop/pya"] },
     tools: {
+      both: {
+        description: "d",
+        risk: "write",
+        steps: [{ tool: "web", args: { id: "'a'" } }, { tool: "web" }, { tool: "shop/gone" }],
+      },
       "shop/*p*": { rules: [{ deny: "args.amount > 5" }] },
       "shop/shp": { risk: "read" },
       "shop/pay": { lookup: { a: { tool: "shop/wipe", args: {} } } },
@@ -34,6 +40,11 @@ it("names cards that do not fit the tools, and what is unguarded", async () => {
     { subject: "shop/shp", message: expect.stringContaining('Did you mean "shop/ship"') },
   ]);
   expect(of("lookup")).toMatchObject([{ severity: "error", subject: "shop/pay" }]);
+  expect(of("step").map(({ message }) => message)).toEqual([
+    expect.stringMatching(/step 2.*argument "id"/),
+    expect.stringMatching(/step 3.*does not exist/),
+  ]);
+  expect(of("pin-unmatched")).toMatchObject([{ subject: "shop/pya" }]);
   expect(of("schema")).toMatchObject([{ subject: "shop/bad" }]);
   expect(of("unguarded")).toMatchObject([{ tools: ["shop/bad"] }]);
   expect(of("own-files-exposed")).toMatchObject([

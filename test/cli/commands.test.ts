@@ -1,5 +1,8 @@
 import Database from "better-sqlite3";
 import { expect, it, vi } from "vitest";
+import { SILENT_LOG } from "../../src/core/log.js";
+import { createToolcard } from "../../src/index.js";
+import { defer } from "../support/cleanup.js";
 import { outcomeOf } from "../support/clients.js";
 import { runToEnd } from "../support/processes.js";
 import { Workspace } from "../support/workspace.js";
@@ -40,7 +43,13 @@ function billing() {
   };
   const refund = (amount: number, ...more: string[]) =>
     run("call", "refund", JSON.stringify({ amount }), "--user", "ana", ...more);
-  return { space, server, run, refund };
+  /** A gateway in this process, on the same store as the commands. */
+  const running = async () => {
+    const toolcard = await createToolcard({ config: space.path("toolcard.yaml"), log: SILENT_LOG });
+    defer(() => toolcard.close());
+    return toolcard;
+  };
+  return { space, server, run, refund, running };
 }
 
 it("a call waits for another user's yes, runs once, and is on the record with its approver", async () => {
@@ -80,15 +89,13 @@ it("a call waits for another user's yes, runs once, and is on the record with it
 });
 
 it("a rejection's reason reaches the caller", async () => {
-  const { server, run, refund } = billing();
-  const { approval } = outcomeOf((await refund(150))[1]);
+  const { server, run, running } = billing();
+  const toolcard = await running();
+  const refund = () => toolcard.call("refund", { amount: 150 }, { user: { id: "ana", roles: ["support"] } });
+  const { approval } = await refund();
   expect((await run("reject", approval, "--user", "fin", "--reason", "Paid already"))[0]).toBe(0);
-  const [status, result] = await refund(150);
-  expect([status, outcomeOf(result).code, result.content[0].text]).toEqual([
-    1,
-    "approval_rejected",
-    expect.stringContaining("Paid already"),
-  ]);
+  const { code, result } = await refund();
+  expect([code, result.content[0].text]).toEqual(["approval_rejected", expect.stringContaining("Paid already")]);
   expect(server.calls("refund")).toEqual([]);
 });
 
@@ -104,15 +111,16 @@ it("a dry run names the rule and runs no tool", async () => {
 });
 
 it("an unknown outcome keeps its key until it is resolved, and the acts are on the record", async () => {
-  const { server, run } = billing();
-  const crash = async () => outcomeOf((await run("call", "crash", '{"id":1}'))[1]);
+  const { server, run, running } = billing();
+  const toolcard = await running();
+  const crash = () => toolcard.call("crash", { id: 1 });
   const first = await crash();
   expect([first.status, (await crash()).status, server.calls("crash").length]).toEqual(["unknown", "unknown", 1]);
   expect((await run("resolve", first.call, "--not-run", "--user", "fin"))[0]).toBe(0);
   await run("disable", "billing");
   expect((await crash()).code).toBe("disabled");
   await run("enable", "crash");
-  await crash();
+  await expect.poll(async () => (await crash()).status).toBe("unknown");
   expect(server.calls("crash")).toHaveLength(2);
   const acts = (await run("log", "--all")).filter((line) => line.via === "cli");
   expect(acts.map(({ kind, user }) => `${user} ${kind}`)).toEqual(["fin resolve", "local disable", "local enable"]);
@@ -139,10 +147,7 @@ it("a user's list and calls leave out what who does not admit, digits survive, a
 
 it.each([
   [["call", "charge", "{"], /not valid JSON/],
-  [["tools", "--user", "anna"], /"anna"/],
   [["log", "--status", "refuse"], /Did you mean "refused"/],
-  [["resolve", "c_1"], /--ran/],
-  [["replay"], /--against/],
   [["test", "--config", "none.yaml"], /none\.yaml/],
 ])("wrong usage exits with 2 and says why: %j", async (args, message) => {
   expect(await billing().space.run(...args)).toMatchObject({

@@ -78,7 +78,7 @@ it("keeps hidden what the host kept from its model, and check warns until the ho
 
 it("suggests search mode for a large catalog, and accepts no change to an earlier lock file", async () => {
   const space = homely();
-  const tools = Object.fromEntries(Array.from({ length: 61 }, (_, index) => [`t${index}`, {}]));
+  const tools = Object.fromEntries(Array.from({ length: 21 }, (_, index) => [`t${index}`, {}]));
   const shop = space.scripted("shop", { tools });
   space.write(".mcp.json", JSON.stringify({ mcpServers: { shop: shop.entry } }));
   const { stdout } = await space.run("init");

@@ -1,5 +1,6 @@
 import { serverOf } from "../../catalog/merge-cards.js";
-import type { WrittenCard } from "../../core/card.js";
+import { isPinnedBy } from "../../catalog/search-mode.js";
+import type { Lookup, WrittenCard } from "../../core/card.js";
 import { BLANK_CARD } from "../../core/card.js";
 import { isObject } from "../../core/json.js";
 import { nearest } from "../../core/nearest.js";
@@ -10,7 +11,7 @@ import { listedInputSchema } from "../../policy/listed-schemas.js";
 import { readingsOf } from "../card-reads.js";
 import { type Finding, groupBy, type Survey } from "./finding.js";
 
-/** Cards that do not fit the tools: none matches, a parameter is missing, or a lookup cannot run. */
+/** Cards that do not fit the tools: none matches, a parameter is missing, or a lookup or step cannot run. */
 export function cardFindings(survey: Survey): Finding[] {
   const ofCard = groupBy(
     survey.tools.flatMap((tool) => tool.card.keys.map((key) => ({ key, tool }))),
@@ -19,7 +20,18 @@ export function cardFindings(survey: Survey): Finding[] {
   return survey.settings.cards.flatMap((card) => {
     const tools = ofCard.get(card.key)?.map(({ tool }) => tool) ?? [];
     const fit = tools.length === 0 ? unmatched(card, survey) : missingParameters(card, tools, survey);
-    return [...fit, ...lookupFindings(card, survey)];
+    return [...fit, ...lookupFindings(card, survey), ...stepFindings(card, survey)];
+  });
+}
+
+/** Entries of `catalog.pinned` that pin nothing. */
+export function pinFindings(survey: Survey): Finding[] {
+  const { settings, tools } = survey;
+  return settings.catalog.pinned.flatMap((pattern, index): Finding[] => {
+    if (tools.some((tool) => isPinnedBy(pattern, tool)) || mayBeOfUnknownServer(pattern, survey)) return [];
+    const place = settings.locate(["catalog", "pinned", index]);
+    const message = `"${pattern}" is pinned, but matches no tool.${suggestion(pattern, tools)}`;
+    return [{ severity: "warning", rule: "pin-unmatched", subject: pattern, place, message }];
   });
 }
 
@@ -58,21 +70,35 @@ function missingParameters(card: WrittenCard, tools: readonly Tool[], { settings
 }
 
 function lookupFindings({ key, lookup = {} }: WrittenCard, survey: Survey): Finding[] {
-  return Object.entries(lookup).flatMap(([name, { tool: id, args }]): Finding[] => {
-    const tool = survey.tools.find((known) => known.id === id);
-    if (!tool && mayBeOfUnknownServer(id, survey)) return [];
-    const problem = tool
-      ? lookupProblem(tool, Object.keys(args))
-      : `which does not exist.${suggestion(id, survey.tools)}`;
+  return Object.entries(lookup).flatMap(([name, call]): Finding[] => {
+    const problem = callProblem(call, true, survey);
     if (!problem) return [];
     const place = survey.settings.locate(["tools", key, "lookup", name]);
-    const message = `Every call under "${key}" is refused: its lookup "${name}" needs ${id}, ${problem}`;
+    const message = `Every call under "${key}" is refused: its lookup "${name}" needs ${call.tool}, ${problem}`;
     return [{ severity: "error", rule: "lookup", subject: key, place, message }];
   });
 }
 
-function lookupProblem(tool: Tool, given: readonly string[]): string | undefined {
-  if (tool.risk !== "read") return `whose risk is ${tool.risk}. If it only reads, give its card "risk: read".`;
+/** A step that cannot run stops its card after the earlier steps have taken effect. */
+function stepFindings({ key, backend }: WrittenCard, survey: Survey): Finding[] {
+  const onlyReads = survey.tools.find(({ id }) => id === key)?.risk === "read";
+  return (backend?.kind === "steps" ? backend.steps : []).flatMap((step, index): Finding[] => {
+    const problem = callProblem(step, onlyReads, survey);
+    if (!problem) return [];
+    const place = survey.settings.locate(["tools", key, "steps", index]);
+    const message = `Every call of "${key}" stops at step ${index + 1}: it needs ${step.tool}, ${problem}`;
+    return [{ severity: "error", rule: "step", subject: key, place, message }];
+  });
+}
+
+/** What is wrong with a call that a card makes itself, as the end of a sentence that names its tool. */
+function callProblem({ tool: id, args }: Lookup, mustRead: boolean, survey: Survey): string | undefined {
+  const tool = survey.tools.find((known) => known.id === id);
+  if (!tool)
+    return mayBeOfUnknownServer(id, survey) ? undefined : `which does not exist.${suggestion(id, survey.tools)}`;
+  if (mustRead && tool.risk !== "read")
+    return `whose risk is ${tool.risk}. If it only reads, give its card "risk: read".`;
+  const given = Object.keys(args);
   const bound = given.find((name) => Object.hasOwn(tool.card.bind, name));
   if (bound) return `whose card binds "${bound}". Leave that argument out.`;
   const { required, properties, additionalProperties = false } = listedInputSchema(tool.definition, tool.card);

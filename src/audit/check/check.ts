@@ -2,7 +2,7 @@ import { isWaiting } from "../../catalog/changes.js";
 import { pendingChanges } from "../../gateway/accept.js";
 import type { Gateway } from "../../gateway/gateway.js";
 import type { McpSource } from "../../sources/mcp/mcp-source.js";
-import { cardFindings } from "./cards.js";
+import { cardFindings, pinFindings } from "./cards.js";
 import type { Finding, Survey } from "./finding.js";
 import { flowFindings, resourceFindings } from "./flow.js";
 import { folderFindings } from "./folders.js";
@@ -25,6 +25,7 @@ export async function check(gateway: Gateway, waitMs: number): Promise<Finding[]
     ...lockFindings(survey, gateway),
     ...toolFindings(survey),
     ...cardFindings(survey),
+    ...pinFindings(survey),
     ...flowFindings(survey),
     ...resourceFindings(survey, withResources),
     ...folderFindings(settings),
@@ -41,7 +42,10 @@ function offersResources(source: McpSource | undefined): boolean {
 function lockFindings({ settings, lock }: Survey, gateway: Gateway): Finding[] {
   const subject = "toolcard.lock";
   if (settings.servers.length === 0) {
-    return [{ severity: "warning", rule: "no-servers", subject: "servers", message: "The config has no server." }];
+    const message = "The config has no server, and no card that is a tool.";
+    return settings.cards.some(({ backend }) => backend)
+      ? []
+      : [{ severity: "warning", rule: "no-servers", subject: "servers", message }];
   }
   if (!lock) {
     const message = `There is no toolcard.lock, so a server can add or change tools unnoticed. "toolcard review --accept" writes it.`;

@@ -4,6 +4,8 @@ import { type Change, isWaiting } from "../../catalog/changes.js";
 import { visibleLine } from "../../core/visible-text.js";
 import { acceptDefinitions, pendingChanges } from "../../gateway/accept.js";
 import type { Gateway } from "../../gateway/gateway.js";
+import type { Finding } from "../../lint/rule.js";
+import { printFinding } from "../lint-findings.js";
 import { type UserOptions, withGateway } from "../open.js";
 import { counted, paint, print, printJson } from "../output.js";
 
@@ -20,15 +22,16 @@ export function run(options: ReviewOptions): Promise<number> {
     const pattern = typeof options.accept === "string" ? options.accept : undefined;
     const accepted = options.accept === undefined ? [] : await acceptDefinitions(gateway, pattern, actor);
     const left = pendingChanges(gateway);
+    const lint = await lintOf([...accepted, ...left], gateway);
     if (options.json) {
-      for (const change of accepted) printJson({ ...change, accepted: true });
-      for (const change of left) printJson({ ...change, accepted: false });
+      for (const change of accepted) printJson({ ...change, accepted: true, findings: lint(change) });
+      for (const change of left) printJson({ ...change, accepted: false, findings: lint(change) });
     } else if (options.accept === undefined) {
-      for (const change of left) printChange(change);
+      for (const change of left) printChange(change, lint(change));
       print(summary(left, gateway));
     } else {
       // A server may have changed again since the last look, so what went in is shown.
-      for (const change of accepted) printChange(change);
+      for (const change of accepted) printChange(change, lint(change));
       if (accepted.length > 0) print(`Accepted ${counted(accepted.length, "change")}.`);
       else if (pattern !== undefined) print(`No change matches "${visibleLine(pattern)}". An id is SERVER/NAME.`);
       print(summary(left, gateway));
@@ -44,13 +47,23 @@ async function reach(gateway: Gateway): Promise<void> {
   }
 }
 
-function printChange(change: Change): void {
+/** Gives the errors and warnings that `lint` has for a new or changed tool. */
+async function lintOf(changes: readonly Change[], { catalog }: Gateway): Promise<(change: Change) => Finding[]> {
+  const isLinted = (change: Change): boolean => change.kind === "tool" && isWaiting(change);
+  if (!changes.some(isLinted)) return () => [];
+  const { lintCatalog } = await import("../../lint/live.js");
+  const findings = (await lintCatalog(catalog)).findings.filter(({ severity }) => severity !== "note");
+  return (change) => (isLinted(change) ? findings.filter(({ tool }) => tool === change.id) : []);
+}
+
+function printChange(change: Change, findings: readonly Finding[]): void {
   print(paint("bold", `${change.change} ${change.kind} ${visibleLine(change.id)}`));
   if (!isWaiting(change)) return;
   for (const line of diffOf(change)) {
     const style = line.startsWith("+") ? "green" : line.startsWith("-") ? "red" : "dim";
     print(paint(style, `${line.slice(0, 1)} ${line.slice(1)}`));
   }
+  for (const finding of findings) printFinding(finding);
   print();
 }
 

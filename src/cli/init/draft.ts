@@ -17,11 +17,11 @@ export interface Drafted extends Imported {
   readonly tools?: readonly { readonly id: string; readonly tier: Tier | "hidden" }[];
 }
 
-/** Past this many tools, a model chooses better from a search, and the first host's cap of 100 is near. */
-export const LARGE_CATALOG = 60;
+/** Past this many tools, where `lint` too speaks up, a model chooses better from a search. */
+export const LARGE_CATALOG = 20;
 
 export const SEARCH_ADVICE = [
-  "With this many tools, hosts may drop some and models choose worse. Search mode lists three in their place:",
+  "Models choose worse among this many tools, and some hosts take only 100. Search mode lists three in their place:",
   "  catalog: { mode: search }",
   'One "always allow" on call_tool in a host then covers every write, so that only the cards guard them.',
 ];

@@ -18,7 +18,11 @@ export async function askTrust(ask: Ask, name: string, tools: readonly Definitio
   const hinted = (tier: string): number => tools?.filter((tool) => tierFromHints(tool) === tier).length ?? 0;
   const hints = `By its own hints, ${hinted("read")} only read, ${hinted("write")} write and ${hinted("approval")} destroy.`;
   printToStderr(
-    visibleLine(tools ? `${name} has ${counted(tools.length, "tool")}. ${hints}` : `${name} was not reached.`),
+    visibleLine(
+      tools
+        ? `${name} has ${counted(tools.length, "tool")}. ${hints}`
+        : `${name} is not running, so its tools are not known.`,
+    ),
   );
   const trusted = await ask("  Trust its hints? (yes, no)", "yes", (answer) =>
     /^(y|yes)$/i.test(answer) ? true : /^(n|no)$/i.test(answer) ? false : undefined,

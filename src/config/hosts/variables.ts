@@ -17,6 +17,8 @@ export function reference(name: string): string {
 /** `api-key` as `API_KEY`. */
 export function variableName(text: string): string {
   return text
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
     .replace(/(?<=[a-z])(?=[A-Z])|[^A-Za-z0-9]+/g, "_")
     .replace(/^_|_$/g, "")
     .replace(/^(?=\d|$)/, "_")

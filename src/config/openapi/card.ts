@@ -122,11 +122,13 @@ function pathOf(path: string, templateFor: (name: string) => string): string {
 
 function bodyOf(
   api: Description,
-  { written, route }: Operation,
+  { written, route, method }: Operation,
   parameters: readonly JsonObject[],
   schemas: Schemas,
   inputs: Inputs,
 ): { body?: Json; type?: string } {
+  // HTTP gives the body of these no meaning.
+  if (method === "GET" || method === "HEAD") return {};
   const swagger = parameters.find((parameter) => parameter.in === "body");
   const request = swagger ?? api.objectAt(written.requestBody);
   const content = swagger ? { "application/json": swagger } : api.objectAt(request.content);
