@@ -7,6 +7,7 @@ import type { Charge, Decision } from "../core/decision.js";
 import { formatDuration } from "../core/duration.js";
 import { RuleError } from "../core/errors.js";
 import type { Json } from "../core/json.js";
+import { looseId } from "../core/loose-id.js";
 import type { Settings } from "../core/settings.js";
 import type { Tool } from "../core/tool.js";
 import { evaluate } from "../policy/expressions.js";
@@ -33,7 +34,7 @@ export function whyUnreachable(tool: Tool, { user, now }: Scope, settings: Setti
 export function onceValue({ card }: Tool, scope: Scope): Json | undefined {
   const value = card.once && evaluate(card.once.key, scope);
   if (value === null) throw new RuleError("The once key is null.");
-  return value;
+  return value === undefined ? undefined : looseId(value);
 }
 
 /** A decision together with the limits that its charges would pass. Throws `RuleError`. */

@@ -2,6 +2,7 @@ import type { Lookup, Scope } from "../core/card.js";
 import { digestOf } from "../core/digest.js";
 import { RuleError } from "../core/errors.js";
 import { isObject, type Json, type JsonObject, parseJson } from "../core/json.js";
+import { looseId } from "../core/loose-id.js";
 import type { Outcome } from "../core/outcome.js";
 import type { Tool } from "../core/tool.js";
 import { traceContextIn } from "../core/trace-context.js";
@@ -41,7 +42,7 @@ export async function planLookups(call: CheckedCall): Promise<PlannedLookup[] | 
       const { args, key } = lookupRequest(lookup, scope);
       const checked = checkArguments(tool, withDefaults(tool, args), { ...scope, tool, args: undefined });
       if (checked.problem !== undefined) return failed(name, `has wrong arguments. ${checked.problem}`);
-      planned.push({ name, tool, args, key, holdKey: `lookup:${digestOf([tool.id, checked.args])}` });
+      planned.push({ name, tool, args, key, holdKey: `lookup:${digestOf([tool.id, looseId(checked.args)])}` });
     } catch (error) {
       if (error instanceof RuleError) return failed(name, `has no arguments: ${error.message}`);
       throw error;

@@ -1,5 +1,6 @@
 import { digestOf } from "../core/digest.js";
 import { RuleError } from "../core/errors.js";
+import { looseId } from "../core/loose-id.js";
 import type { Outcome } from "../core/outcome.js";
 import { evaluate } from "../policy/expressions.js";
 import type { Admission, Claimant } from "../store/store.js";
@@ -23,7 +24,7 @@ export function onceKeyOf(call: CheckedCall): OnceKey | Stop | undefined {
     const value = evaluate(once.key, scopeOf(call));
     if (value === null) return ruleError("its once key is null", "once");
     const owner = user.tenant === undefined ? ["user", user.id] : ["tenant", user.tenant];
-    return { key: digestOf([call.tool.id, owner, value]), args: digestOf(call.args), forMs: once.forMs };
+    return { key: digestOf([call.tool.id, owner, looseId(value)]), args: digestOf(call.args), forMs: once.forMs };
   } catch (error) {
     if (error instanceof RuleError) return ruleError(`its once key failed: ${error.message}`, "once");
     throw error;

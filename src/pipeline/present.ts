@@ -1,6 +1,6 @@
-import { messageOf } from "../core/errors.js";
-import { isObject, type JsonObject } from "../core/json.js";
-import type { Outcome } from "../core/outcome.js";
+import { messageOf, type RpcError } from "../core/errors.js";
+import { isObject, type JsonObject, stringifyJson } from "../core/json.js";
+import { OUTCOME_KEY, type Outcome } from "../core/outcome.js";
 import type { Payload } from "../core/payload.js";
 import type { Reply } from "../core/request.js";
 import { markOutside, markText } from "../policy/outside-text.js";
@@ -17,10 +17,8 @@ import { MANAGE_TASK } from "./tasks/manage-task.js";
 export function present(call: Call, answer: Reply, id = call.id): Soon<Outcome> {
   const { returns } = call.tool.card;
   if (answer.error) {
-    const { error } = answer;
-    const isMarked = returns.untrusted && !call.parent;
-    const shown = isMarked ? { ...error, message: markText(error.message, call.tool.name) } : error;
-    return { status: "failed", code: "tool_error", call: id, error: shown };
+    const error = call.parent ? answer.error : guardError(call, answer.error);
+    return { status: "failed", code: "tool_error", call: id, error };
   }
   if (call.parent) return outcomeOf(answer.result, id);
   // `manage_task` hands on another call's result, whose own outcome must not be relabelled.
@@ -47,8 +45,24 @@ async function guard(call: Call, whole: Payload, embedsResource: boolean): Promi
   return marks?.untrusted ? markOutside(cut, tool.name) : cut;
 }
 
+/** An error's `data` can be neither cut nor marked, so it is dropped where the card asks for either. */
+function guardError({ tool }: Call, error: RpcError): RpcError {
+  const { maxChars = Number.POSITIVE_INFINITY, untrusted } = tool.card.returns;
+  if (!untrusted && stringifyJson(error).length <= maxChars) return error;
+  const whole = error.message;
+  const text =
+    whole.length > maxChars ? `${whole.slice(0, maxChars)} [Cut at character ${maxChars} of ${whole.length}.]` : whole;
+  return { code: error.code, message: untrusted ? markText(text, tool.name) : text };
+}
+
 function outcomeOf(result: Payload, call: string): Outcome {
-  if (!isFailure({ result })) return { status: "completed", call, result };
+  if (!isFailure({ result })) {
+    // The outcome is the gateway's word. A server must not make a call that ran look refused or pending.
+    const { _meta } = result.value;
+    const claimsOutcome = isObject(_meta) && _meta[OUTCOME_KEY] !== undefined;
+    const label = { status: "completed", call } as const;
+    return { ...label, result: claimsOutcome ? labelled(result.value, label) : result };
+  }
   const label = { status: "failed", code: "tool_error", call } as const;
   return { ...label, result: labelled(result.value, label) };
 }

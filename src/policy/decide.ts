@@ -2,6 +2,7 @@ import type { Limit, Rule, Scope } from "../core/card.js";
 import type { Charge, Decision, Reason } from "../core/decision.js";
 import { RuleError } from "../core/errors.js";
 import { canonicalJson, ExactNumber, type Json, stringifyJson } from "../core/json.js";
+import { looseId } from "../core/loose-id.js";
 import type { Tool } from "../core/tool.js";
 import { evaluate, holds, quoted } from "./expressions.js";
 import { render } from "./templates.js";
@@ -109,7 +110,7 @@ function roundedUp({ digits }: ExactNumber): number {
 function bucketOf({ by }: Limit, scope: Scope): string {
   const value = by === undefined ? scope.user.id : evaluate(by, scope);
   if (value === null) throw new RuleError('its "by" is null');
-  return canonicalJson(value);
+  return canonicalJson(looseId(value));
 }
 
 function brief(value: Json): string {

@@ -18,6 +18,8 @@ const { space, join } = openSite(
       broken: {},
       both: {},
       by_tenant: {},
+      by_account: {},
+      keyed: {},
     },
   },
   {
@@ -34,6 +36,8 @@ const { space, join } = openSite(
       },
       "shop/broken": { rules: [{ ask: "true" }, { deny: "args.missing > 1" }] },
       "shop/both": { rules: [{ ask: "true" }, { deny: "true" }] },
+      "shop/by_account": { limits: [{ calls: 1, per: "1h", by: "[user.id, args.account]" }] },
+      "shop/keyed": { once: { key: "args.id" } },
       "shop/by_tenant": { limits: [{ calls: 9, per: "1h", by: "user.tenant" }] },
     },
   },
@@ -88,6 +92,13 @@ test("a limit on a pattern is one pool for its tools, and each user has their ow
     await ben.code("pool_a"),
   ];
   expect(codes).toEqual(["completed", "completed", "limit", "completed"]);
+});
+
+test('where a tool takes both, 7 and "7" are one key and one pool', async () => {
+  const { code } = await join("legacy");
+  expect([await code("keyed", { id: 7 }), await code("keyed", { id: "7" })]).toEqual(["completed", "conflict"]);
+  await code("by_account", { account: 7 });
+  expect(await code("by_account", { account: "7" })).toBe("limit");
 });
 
 test("what is only observed stops nothing, and is on the record", async () => {
