@@ -1,0 +1,158 @@
+// Starts what is compared. Each contender has `name`, `pid`, `call(args)` and `stop()`.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { httpClient, sseClient, stdioClient } from "./clients.mjs";
+
+const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+const NODE = process.execPath;
+const CLI = here("../../dist/cli/main.js");
+const ECHO = here("echo-server.mjs");
+export const SMALL = { text: "hello" };
+
+/** Validation is always on, and so is the record. */
+export const CARD = {
+  risk: "write",
+  rules: [{ deny: "args.text.startsWith('forbidden') || size(args.text) > 100" }],
+  limits: [{ calls: 1e9, per: "24h" }],
+};
+
+const scratch = mkdtempSync(join(tmpdir(), "toolcard-bench-"));
+const running = new Set();
+process.on("exit", () => {
+  for (const child of running) child.kill();
+  rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
+});
+export const newFolder = () => mkdtempSync(join(scratch, "run-"));
+
+function launch(args, { stdio = ["pipe", "ignore", "ignore"], env } = {}) {
+  const child = spawn(NODE, args, { stdio, env: { ...process.env, ...env } });
+  running.add(child.on("exit", () => running.delete(child)));
+  return child;
+}
+
+function contender(name, child, request, tool = "echo") {
+  return {
+    name,
+    pid: child.pid,
+    request,
+    async call(args = SMALL) {
+      const answer = await request("tools/call", { name: tool, arguments: args });
+      if (!answer.includes(`"text":"${args.text}`) || answer.length < args.text.length * (args.times ?? 1)) {
+        throw new Error(`${name} gave a wrong answer: ${answer.slice(0, 300)}`);
+      }
+    },
+    async stop() {
+      if (running.has(child) && child.kill()) await once(child, "exit");
+    },
+  };
+}
+
+async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return String(port);
+}
+
+async function overHttp(name, argsFor, connect, { tool, env } = {}) {
+  const port = await freePort();
+  const child = launch(argsFor(port), { env });
+  for (let attempt = 0; ; attempt++) {
+    try {
+      const started = contender(name, child, await connect(`http://127.0.0.1:${port}/mcp`), tool);
+      await started.call();
+      return started;
+    } catch (error) {
+      if (attempt === 300 || !running.has(child)) throw error;
+      await sleep(200);
+    }
+  }
+}
+
+export function bareRelay() {
+  return overHttp(
+    "bare relay",
+    (port) => [here("../bare-relay.mjs"), port, NODE, ECHO, "legacy"],
+    (url) => httpClient(url, "none"),
+  );
+}
+
+/** Writes a config and its lock file, and gives the config's path. */
+export function toolcardConfig({ era = "legacy", tools = 1, ...more } = {}) {
+  const file = join(newFolder(), "toolcard.yaml");
+  const servers = { echo: { command: NODE, args: [ECHO, era, String(tools)], prefix: "" } };
+  writeFileSync(
+    file,
+    Object.entries({ servers, tools: { "echo/*": CARD }, ...more })
+      .map(([key, value]) => `${key}: ${JSON.stringify(value)}\n`)
+      .join(""),
+  );
+  execFileSync(NODE, [CLI, "review", "--accept", "--config", file], { stdio: "ignore" });
+  return file;
+}
+
+export function toolcard(name, { era = "legacy", config, ...keys } = {}) {
+  const file = config ?? toolcardConfig({ era, ...keys });
+  const tokens = Object.values(keys.users ?? {}).map(({ token }) => token);
+  return overHttp(
+    name,
+    (port) => [CLI, "serve", "--http", port, "--config", file],
+    (url) => httpClient(url, era, tokens),
+  );
+}
+
+async function overStdio(name, args) {
+  const child = launch(args, { stdio: ["pipe", "pipe", "ignore"] });
+  return contender(name, child, await stdioClient(child));
+}
+
+export const bareStdioRelay = () => overStdio("bare relay", [here("bare-stdio-relay.mjs"), NODE, ECHO, "legacy"]);
+export const toolcardOnStdio = (config) => overStdio("Toolcard", [CLI, "serve", "--config", config]);
+
+/** `folder` has the peers installed. They listen on every address, so this must run where there is only loopback. */
+export async function peers(folder) {
+  const program = (name) => join(folder, "node_modules/.bin", name);
+  const legacy = (url) => httpClient(url, "legacy");
+  const home = newFolder();
+  writeFileSync(
+    join(home, "hub.json"),
+    JSON.stringify({ mcpServers: { echo: { command: NODE, args: [ECHO, "legacy"] } } }),
+  );
+  const stateful = ["--outputTransport", "streamableHttp", "--stateful", "--logLevel", "none"];
+  return [
+    await overHttp(
+      "supergateway",
+      (port) => [program("supergateway"), "--stdio", `exec "${NODE}" "${ECHO}" legacy`, ...stateful, "--port", port],
+      legacy,
+    ),
+    await overHttp(
+      "mcp-proxy",
+      (port) => [
+        program("mcp-proxy"),
+        "--port",
+        port,
+        "--server",
+        "stream",
+        "--no-eventStore",
+        "--",
+        NODE,
+        ECHO,
+        "legacy",
+      ],
+      legacy,
+    ),
+    await overHttp(
+      "mcp-hub",
+      (port) => [program("mcp-hub"), "--port", port, "--config", join(home, "hub.json")],
+      sseClient,
+      { tool: "echo__echo", env: { HOME: home } },
+    ),
+  ];
+}

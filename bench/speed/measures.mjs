@@ -1,0 +1,181 @@
+// Each measure takes the report and the options, starts its own contenders and stops them.
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { barChart } from "./chart.mjs";
+import {
+  bareRelay,
+  bareStdioRelay,
+  CARD,
+  newFolder,
+  peers,
+  toolcard,
+  toolcardConfig,
+  toolcardOnStdio,
+} from "./contenders.mjs";
+import { cpuOf, interleaved, load, median, residentMegabytes } from "./meter.mjs";
+
+const [LEGACY, MODERN, LIBRARY, BARE] = ["Toolcard, legacy", "Toolcard, modern", "Toolcard, in process", "bare relay"];
+const [ROUNDS, CALLS, WARM_UP, AT_ONCE] = [5, 10_000, 15_000, 32];
+
+const bestPeer = (readings) =>
+  Math.min(...["supergateway", "mcp-proxy", "mcp-hub"].map((name) => readings[name] ?? Number.NaN));
+const stopAll = (contenders) => Promise.all(contenders.map((one) => one.stop()));
+const run = (contender, count) => contender.run?.(count) ?? load(contender.call, count, AT_ONCE);
+
+async function overHttp({ peersFolder }) {
+  const own = [await bareRelay(), await toolcard(LEGACY), await toolcard(MODERN, { era: "modern" })];
+  return peersFolder ? [...own, ...(await peers(peersFolder))] : own;
+}
+
+async function cpuFor({ pid }, work) {
+  const before = cpuOf(pid);
+  await work();
+  return cpuOf(pid) - before;
+}
+
+async function cpuPerCall(contenders) {
+  for (const one of contenders) await run(one, WARM_UP);
+  return interleaved(contenders, ROUNDS, async (one) => (await cpuFor(one, () => run(one, CALLS))) / CALLS);
+}
+
+async function latencies(contenders) {
+  for (const one of contenders) await run(one, 5000);
+  return interleaved(contenders, ROUNDS, async ({ call }) => {
+    const times = [];
+    for (let made = 0; made < 1000; made++) {
+      const began = performance.now();
+      await call();
+      times.push((performance.now() - began) * 1000);
+    }
+    return median(times);
+  });
+}
+
+async function inProcess() {
+  const child = fork(new URL("in-process.mjs", import.meta.url), [join(newFolder(), "store.db"), JSON.stringify(CARD)]);
+  await once(child, "message");
+  return {
+    name: LIBRARY,
+    pid: child.pid,
+    run: (count) => child.send(count) && once(child, "message"),
+    stop: () => child.disconnect(),
+  };
+}
+
+export const MEASURES = {
+  async cpu(report, options) {
+    const contenders = [...(await overHttp(options)), await inProcess()];
+    const title = "CPU for each call, 32 at a time";
+    const cpu = report.readings(title, "µs", await cpuPerCall(contenders));
+    for (const name of [LEGACY, MODERN]) {
+      report.target(`${name} over the bare relay`, cpu[name], cpu[BARE], 2);
+      report.target(`${name} over the best peer`, cpu[name], bestPeer(cpu), 0.25);
+    }
+    report.target("in process over the bare relay", cpu[LIBRARY], cpu[BARE], 1);
+    if (options.chart) writeFileSync(options.chart, barChart(title, "µs", cpu));
+    await stopAll(contenders);
+  },
+
+  async latency(report, options) {
+    const [http, stdio] = [await overHttp(options), [await bareStdioRelay(), await toolcardOnStdio(toolcardConfig())]];
+    const ofHttp = report.readings("Median latency over HTTP, one call at a time", "µs", await latencies(http));
+    for (const name of [LEGACY, MODERN]) report.target(`${name} over the best peer`, ofHttp[name], bestPeer(ofHttp), 1);
+    const ofStdio = report.readings("Median latency on stdio", "µs", await latencies(stdio));
+    report.target("Toolcard over the bare relay", ofStdio.Toolcard, ofStdio[BARE], 3);
+    await stopAll([...http, ...stdio]);
+  },
+
+  async large(report, options) {
+    const contenders = await overHttp(options);
+    const args = { text: "0123456789".repeat(10), times: 100_000 };
+    const cpu = await interleaved(contenders, 7, async (one) => (await cpuFor(one, () => one.call(args))) / 1000);
+    report.readings("CPU for a 10 MB result", "ms", cpu);
+    for (const name of [LEGACY, MODERN]) report.target(`${name} over the best peer`, cpu[name], bestPeer(cpu), 0.5);
+    await stopAll(contenders);
+  },
+
+  async start(report) {
+    const config = toolcardConfig();
+    const ways = [
+      { name: BARE, start: bareStdioRelay },
+      { name: "Toolcard", start: () => toolcardOnStdio(config) },
+    ];
+    const ms = await interleaved(ways, 15, async ({ start }) => {
+      const began = performance.now();
+      const started = await start();
+      if (!(await started.request("tools/list")).includes(`"echo"`)) throw new Error(`${started.name} listed no tool.`);
+      const took = performance.now() - began;
+      await started.stop();
+      await sleep(100);
+      return took;
+    });
+    report.readings("Start to the first tools/list on stdio, with a lock file", "ms", ms);
+    report.target("Toolcard over the bare relay", ms.Toolcard, ms[BARE], 3);
+  },
+
+  async scale(report) {
+    const users = (count) =>
+      Object.fromEntries(Array.from({ length: count }, (_, n) => [`u${n}`, { token: crypto.randomUUID() }]));
+    const cases = { "1 tool, 1 user": {}, "10,000 tools": { tools: 10_000 }, "1,000 users": { users: users(1000) } };
+    const contenders = [];
+    for (const [name, keys] of Object.entries(cases))
+      contenders.push(await toolcard(name, { era: "modern", users: users(1), ...keys }));
+    const cpu = report.readings(
+      "CPU for each call, as the catalog and the users grow",
+      "µs",
+      await cpuPerCall(contenders),
+    );
+    for (const { name } of contenders.slice(1))
+      report.target(`${name} over the small case`, cpu[name], cpu[contenders[0].name], 1.3);
+    await stopAll(contenders);
+  },
+
+  async million(report) {
+    const [bare, full] = [await bareRelay(), await toolcard("a million in the record and window")];
+    const memory = async (when) => {
+      await sleep(3000);
+      const held = report.readings(`Resident memory ${when}`, "MB", {
+        [BARE]: residentMegabytes(bare.pid),
+        Toolcard: residentMegabytes(full.pid),
+      });
+      report.target("Toolcard over the bare relay", held.Toolcard, held[BARE], 2);
+      return held.Toolcard;
+    };
+    await memory("when idle, after one call");
+    for (const one of [bare, full]) await run(one, 250_000);
+    const early = await memory("after 250,000 calls");
+    for (const one of [bare, full]) await run(one, 750_000);
+    report.target("Toolcard over itself after 250,000", await memory("after a million calls"), early, 1.1);
+    const small = await toolcard("a new store");
+    const cpu = report.readings("CPU for each call, as the record grows", "µs", await cpuPerCall([small, full]));
+    report.target("a million over the small case", cpu[full.name], cpu[small.name], 1.3);
+    await stopAll([bare, full, small]);
+  },
+
+  async replicas(report) {
+    const { startCluster } = await import("../../test/store/cluster.mjs");
+    const cluster = await startCluster();
+    try {
+      const config = toolcardConfig({ store: cluster.url });
+      const replicas = [await toolcard("first", { config }), await toolcard("second", { config })];
+      for (const one of replicas) await run(one, 5000);
+      const ways = [
+        { name: "one replica", used: replicas.slice(0, 1) },
+        { name: "two replicas", used: replicas },
+      ];
+      const rates = await interleaved(ways, ROUNDS, async ({ used }) => {
+        const began = performance.now();
+        await Promise.all(used.map((one) => run(one, CALLS / used.length)));
+        return CALLS / ((performance.now() - began) / 1000);
+      });
+      report.readings("Calls on PostgreSQL under one shared limit, 32 at a time for each replica", "a second", rates);
+      report.readings("A replica's CPU for each call", "µs", await cpuPerCall(replicas.slice(0, 1)));
+      await stopAll(replicas);
+    } finally {
+      await cluster.remove();
+    }
+  },
+};
