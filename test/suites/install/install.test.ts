@@ -1,0 +1,133 @@
+import { cpSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join, relative } from "node:path";
+import { pathToFileURL } from "node:url";
+import { beforeAll, expect, it } from "vitest";
+import { homely } from "../../cli/homely.js";
+import { connectV1, textOf } from "../../support/clients.js";
+import { outputOf } from "../../support/processes.js";
+import { CHECKOUT, Workspace } from "../../support/workspace.js";
+
+const LONG = 3_600_000;
+const require = createRequire(import.meta.url);
+const versionOf = (name: string): string =>
+  JSON.parse(readFileSync(join(CHECKOUT, "node_modules", name, "package.json"), "utf8")).version;
+const origin = new Workspace();
+const source = origin.path("source");
+
+// Install scripts run as they do for a user. SQLite's finds the checkout's binary where it would download one, which
+// spares minutes of compiling. TOOLCARD_UNAIDED=1 takes that help away.
+const env: Record<string, string> = process.env.TOOLCARD_UNAIDED
+  ? {}
+  : { npm_config_better_sqlite3_local_prebuilds: origin.path("prebuilds") };
+const run = (cwd: string, command: string, ...args: string[]) => outputOf({ command, args, cwd, env });
+
+beforeAll(async () => {
+  const { platform, arch, versions } = process;
+  const prebuild = `prebuilds/better-sqlite3-v${versionOf("better-sqlite3")}-node-v${versions.modules}-${platform}-${arch}.tar.gz`;
+  mkdirSync(origin.path("prebuilds"));
+  await run(
+    dirname(require.resolve("better-sqlite3/package.json")),
+    "tar",
+    "-czf",
+    origin.path(prebuild),
+    "build/Release/better_sqlite3.node",
+  );
+
+  const isSource = (path: string): boolean =>
+    !/^(\.git|dist)$|(^|\/)(node_modules|\.toolcard)$/.test(relative(CHECKOUT, path));
+  cpSync(CHECKOUT, source, { recursive: true, filter: isSource });
+  await run(source, "git", "init", "--quiet");
+  await run(source, "git", "add", "--all");
+  const author = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"];
+  await run(source, "git", ...author, "commit", "--quiet", "--message", "The checkout as it is");
+}, LONG);
+
+async function projectWith(...packages: string[]): Promise<Workspace> {
+  const project = homely();
+  const settings = {
+    overrides: { "better-sqlite3": versionOf("better-sqlite3") },
+  };
+  project.write("package.json", JSON.stringify({ name: "outside", private: true, type: "module", ...settings }));
+  await run(project.folder, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", ...packages);
+  return project;
+}
+
+/** `init` imports the official memory server, and the entry that it prints serves it to the official client. */
+async function expectInitAndServe(project: Workspace): Promise<void> {
+  const server = join(CHECKOUT, "node_modules/@modelcontextprotocol/server-memory/dist/index.js");
+  const memory = { command: process.execPath, args: [server], env: { MEMORY_FILE_PATH: project.path("memory.jsonl") } };
+  project.write(".mcp.json", JSON.stringify({ mcpServers: { memory } }));
+  const toolcard = (...args: string[]) =>
+    outputOf({ command: project.path("node_modules/.bin/toolcard"), args, cwd: project.folder, env: project.env });
+
+  const { entries } = JSON.parse(await toolcard("init", "--json"));
+  const entry = JSON.parse(entries[0].entry).mcpServers.toolcard;
+  expect(entry.args[0]).toBe(project.path("node_modules/toolcard/dist/cli/main.js"));
+  expect(project.read("toolcard.yaml")).toContain(
+    pathToFileURL(project.path("node_modules/toolcard/toolcard.schema.json")).href,
+  );
+  expect(JSON.parse(project.read("node_modules/toolcard/toolcard.schema.json")).properties).toHaveProperty("servers");
+
+  const client = await connectV1({ ...entry, cwd: "/" });
+  const entities = [{ name: "harbor", entityType: "lamp", observations: [] }];
+  await client.callTool({ name: "memory_create_entities", arguments: { entities } });
+  expect(textOf(await client.callTool({ name: "memory_read_graph", arguments: {} }))).toContain("harbor");
+  expect(await toolcard("log", "--json")).toMatch(
+    /"memory\/create_entities".*"completed".*\n.*"memory\/read_graph".*"completed"/,
+  );
+}
+
+it(
+  "from npm pack: init and serve work, and the README's library example type-checks and runs",
+  async () => {
+    symlinkSync(join(CHECKOUT, "node_modules"), join(source, "node_modules"));
+    const tarball = (await run(source, "npm", "pack", "--silent", "--pack-destination", origin.folder)).trim();
+    const project = await projectWith(
+      origin.path(tarball),
+      ...["zod", "@types/node"].map((name) => `${name}@${versionOf(name)}`),
+    );
+    await expectInitAndServe(project);
+
+    const example = /^```ts\n(.*?)^```$/ms.exec(readFileSync(join(CHECKOUT, "README.md"), "utf8"))?.[1];
+    expect(example).toContain('from "toolcard"');
+    project.write("library/example.ts", example ?? "");
+    // It fails to compile if the declarations have decayed to `any`.
+    project.write(
+      "library/typed.ts",
+      `import { defineTool } from "toolcard";
+     import { z } from "zod";
+     // @ts-expect-error
+     defineTool({ name: "a", description: "a", risk: "read", input: z.object({ n: z.number() }), run: (args) => args.missing });`,
+    );
+    const compilerOptions = {
+      strict: true,
+      module: "nodenext",
+      target: "es2023",
+      types: ["node"],
+      skipLibCheck: false,
+    };
+    project.write("library/tsconfig.json", JSON.stringify({ compilerOptions }));
+    await run(project.path("library"), process.execPath, join(CHECKOUT, "node_modules/typescript/bin/tsc"));
+    await run(project.path("library"), process.execPath, "example.js");
+    project.write("library/empty.yaml", "{}");
+    const log = await run(
+      project.path("library"),
+      project.path("node_modules/.bin/toolcard"),
+      "log",
+      "--json",
+      "--config",
+      "empty.yaml",
+    );
+    expect(log).toContain('"status":"completed"');
+  },
+  LONG,
+);
+
+it(
+  "from a git URL: init and serve work",
+  async () => {
+    await expectInitAndServe(await projectWith(`git+${pathToFileURL(source).href}`));
+  },
+  LONG,
+);
