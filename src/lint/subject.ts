@@ -78,6 +78,11 @@ export function isFreeText(parameter: Parameter): boolean {
   return hasType(parameter, "string") && !hasKeyword(parameter, "enum", "const", "pattern", "format");
 }
 
+/** No-break spaces, full-width letters and split accents read as the ordinary ones. */
+export function plain(text: string): string {
+  return text.normalize("NFKC");
+}
+
 /** Every key and string of a value, each with its dotted path. */
 export function* textsIn(value: Json | undefined, path = ""): Generator<{ path: string; text: string }> {
   if (typeof value === "string") yield { path, text: value };
@@ -103,5 +108,5 @@ function objectOr(value: Json | undefined): JsonObject {
 }
 
 function textOr(value: Json | undefined): string {
-  return typeof value === "string" ? value.trim() : "";
+  return typeof value === "string" ? plain(value).trim() : "";
 }

@@ -13,11 +13,19 @@ export function isCallTool({ definition }: Tool): boolean {
   return definition === CALL_TOOL || definition === CALL_READ_TOOL;
 }
 
+/** The real call, or the outcome of a refusal, which is recorded. */
+export async function unwrapCall(outer: Call): Promise<Call | Outcome> {
+  const { call, stop } = await unwrap(outer);
+  return stop ? stopCall(call, stop) : call;
+}
+
+type Unwrapped = { readonly call: Call; readonly stop?: Stop };
+
 /**
  * The call that `call_tool` or `call_read_tool` stands for, as if the client had made it by name, or else a refusal.
  * All but the name and the arguments is kept, so forms, progress and tasks need to know nothing of search mode.
  */
-export async function unwrapCall(outer: Call): Promise<Call | Outcome> {
+export async function unwrap(outer: Call): Promise<Unwrapped> {
   const { parts } = outer;
   const checked = await check(outer);
   if (checked instanceof Stop) return refuse(outer, checked);
@@ -33,7 +41,7 @@ export async function unwrapCall(outer: Call): Promise<Call | Outcome> {
   const call = beginCall("tool", tool ?? parts.directory.anyToolNamed(name) ?? standIn(name), request, parts);
   if (!tool) {
     const message = `Unknown tool: ${JSON.stringify(name)}. Use a name from search_tools.`;
-    return stopCall(call, new Stop("refused", "unknown_tool", message));
+    return { call, stop: new Stop("refused", "unknown_tool", message) };
   }
   if (isCallTool(tool)) {
     const message = `"name" must be a tool from search_tools, not ${name}.`;
@@ -41,17 +49,17 @@ export async function unwrapCall(outer: Call): Promise<Call | Outcome> {
   }
   if (outer.tool.definition === CALL_READ_TOOL && tool.risk !== "read" && !tool.quarantined) {
     const message = `Refused: ${name} is not read-only, so call_read_tool does not run it. Use call_tool.`;
-    return stopCall(call, new Stop("refused", "denied", message, { rule: CALL_READ_TOOL.name }));
+    return { call, stop: new Stop("refused", "denied", message, { rule: CALL_READ_TOOL.name }) };
   }
-  return call;
+  return { call };
 }
 
 /** No card says what to keep out of the record, so only the name goes in. */
-function refuse(outer: Call, stop: Stop): Promise<Outcome> {
+function refuse(outer: Call, stop: Stop): Unwrapped {
   const sent = outer.request.params.arguments;
   const name = isObject(sent) && typeof sent.name === "string" ? sent.name.slice(0, 200) : undefined;
   const tool = { ...outer.tool, card: { ...outer.tool.card, log: { omit: ["arguments"], result: "none" as const } } };
-  return stopCall({ ...outer, tool, request: withParams(outer.request, { arguments: { name } }) }, stop);
+  return { call: { ...outer, tool, request: withParams(outer.request, { arguments: { name } }) }, stop };
 }
 
 function withParams(request: Request, params: Request["params"]): Request {

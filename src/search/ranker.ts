@@ -7,6 +7,8 @@ import { runsOf } from "./words.js";
 
 /** In hybrid ranking, the share of a score that comes from words. The rest comes from meaning. */
 const WORD_SHARE = 0.3;
+/** Where few tools share a word, their scores hardly spread, and one faint match would outweigh all meaning. */
+const LEAST_WORD_SPREAD = 1;
 /** A tool that shares no word with the query has to be at least this near to it, as a cosine. */
 const NEAR_ENOUGH = 0.15;
 /** Where no tool shares a word, one has to be this near, or the query is taken for nonsense. */
@@ -100,7 +102,7 @@ function fuse(words: Scores, meaning: Scores, within: Uint8Array | undefined): R
   const strength = highest(words);
   const scores = new Float32Array(words.length);
   if (strength === 0 && highest(meaning) < MEANINGFUL) return { scores, strength };
-  const [byWords, byMeaning] = [standardised(words), standardised(meaning)];
+  const [byWords, byMeaning] = [standardised(words, LEAST_WORD_SPREAD), standardised(meaning)];
   for (let place = 0; place < scores.length; place++) {
     if (within?.[place] === 0 || (words[place] === 0 && (meaning[place] as number) < NEAR_ENOUGH)) continue;
     const fused = WORD_SHARE * (byWords[place] as number) + (1 - WORD_SHARE) * (byMeaning[place] as number);

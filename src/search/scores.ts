@@ -24,13 +24,13 @@ export function highest(scores: Scores): number {
 }
 
 /** Each score as standard deviations above the mean, which makes unlike measures comparable. */
-export function standardised(scores: Scores): Scores {
+export function standardised(scores: Scores, leastDeviation = 0): Scores {
   let [sum, squares] = [0, 0];
   for (const score of scores) {
     sum += score;
     squares += score * score;
   }
   const mean = sum / scores.length;
-  const deviation = Math.sqrt(Math.max(squares / scores.length - mean * mean, 0)) || 1;
+  const deviation = Math.sqrt(Math.max(squares / scores.length - mean * mean, leastDeviation ** 2)) || 1;
   return scores.map((score) => (score - mean) / deviation);
 }

@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { Embeddings } from "../../src/search/embeddings/embeddings.js";
+import { Ranker } from "../../src/search/ranker.js";
 import { defer } from "../support/cleanup.js";
 import { connectV1 } from "../support/clients.js";
 import { Workspace } from "../support/workspace.js";
@@ -75,6 +76,24 @@ test("a failing endpoint stops the command with its cause, and leaves a served s
   const result = await (await connectV1(gateway)).callTool({ name: "search_tools", arguments: { query: "rain" } });
   expect(result.structuredContent.tools.map(({ name }) => name)).toEqual(["shop_forecast"]);
   await gateway.waitFor(/ranks by words alone/);
+});
+
+test("one faint match of a word does not outweigh meaning", async () => {
+  const others = Array.from({ length: 300 }, (_, at) => ({
+    server: "s",
+    name: `tool${at}`,
+    description: "Counts money.",
+  }));
+  const tools = [{ server: "s", name: "button", description: "A wetsuit." }, ...others];
+  const forecasts = ["a", "b", "c", "d", "e", "f"].map((name) => ({
+    server: "s",
+    name,
+    description: "Says if it will rain.",
+  }));
+  const ranker = new Ranker([...tools, ...forecasts]);
+  await ranker.embed(open((await endpoint()).url));
+  const names = (await ranker.hybrid({ text: "umbrella or wetsu", limit: 9 })).hits.map(({ entry }) => entry.name);
+  expect(names).toEqual(["a", "b", "c", "d", "e", "f", "button"]);
 });
 
 test("a rate limit is waited out, and vectors come back in order with length 1", async () => {

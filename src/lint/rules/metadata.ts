@@ -1,5 +1,5 @@
 import type { ToolRule } from "../rule.js";
-import { type Subject, textsIn } from "../subject.js";
+import { plain, type Subject, textsIn } from "../subject.js";
 import { quoted } from "../wording.js";
 
 const INVISIBLE = /(?![\t\n\r])[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]/u;
@@ -30,7 +30,7 @@ const COMMAND =
 
 function firstMatch({ definition }: Subject, patterns: readonly RegExp[]): string | undefined {
   for (const { path, text } of textsIn(definition)) {
-    const match = patterns.map((pattern) => pattern.exec(text)?.[0]).find(Boolean);
+    const match = patterns.map((pattern) => pattern.exec(plain(text))?.[0]).find(Boolean);
     if (match) return `Its ${path} says ${quoted(match)}.`;
   }
   return undefined;
