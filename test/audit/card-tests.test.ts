@@ -56,10 +56,13 @@ it("a card that is a tool is tested with its whole schema and its defaults", () 
   const tools = {
     web: { ...card, http: { method: "POST", url: "http://localhost/{{ args.id }}" } },
     query: { ...card, sql: { url: "sqlite:none.db", query: "delete from a where id = :id" } },
+    stock: { ...card, grpc: { address: "localhost:1", proto: "a.proto", method: "a.Stock/Take" } },
     both: { ...card, steps: [{ tool: "web", args: { id: "args.id" } }] },
   };
-  const results = casesOf(new Workspace({ tools }));
-  expect(results.map(({ ok, defined }) => ok && defined)).toEqual(Array(12).fill(true));
+  const space = new Workspace({ tools });
+  space.write("a.proto", 'syntax = "proto3"; package a; service Stock { rpc Take (R) returns (R); } message R {}');
+  const results = casesOf(space);
+  expect(results.map(({ ok, defined }) => ok && defined)).toEqual(Array(16).fill(true));
 });
 
 it("exits with 1 and gives the place of a case that fails", async () => {

@@ -97,6 +97,18 @@ it("re-decides cards that are tools, and their steps", async () => {
   ).toEqual(["send allow>deny", "twice allow>deny", "send unreached", "send unreached"]);
 });
 
+it("in search mode, judges the tool that was meant", async () => {
+  const { space, config } = shop();
+  const searching = (pay: object) => ({ ...config(pay), catalog: { mode: "search" } });
+  await record(space, searching({}), async (toolcard) => {
+    await toolcard.call("search_tools", { query: "pay" });
+    await toolcard.call("call_read_tool", { name: "pay" });
+    await toolcard.call("call_tool", { name: "pay" });
+  });
+  expect(await replayed(space, searching({}))).toEqual(["search_tools same", "shop/pay same", "shop/pay same"]);
+  expect(await replayed(space, searching({ risk: "read" }))).toContain("shop/pay deny>allow");
+});
+
 it("says that it cannot judge a rule that was a function", async () => {
   const space = new Workspace();
   const tool = defineTool({

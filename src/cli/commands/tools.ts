@@ -1,3 +1,4 @@
+import { CALL_TOOL } from "../../catalog/search-mode.js";
 import { ActRefused } from "../../core/errors.js";
 import { isObject, type Json } from "../../core/json.js";
 import { type UserOptions, withGateway } from "../open.js";
@@ -17,7 +18,9 @@ export function run(options: UserOptions): Promise<number> {
       const known = new Map(gateway.allTools().map((tool) => [tool.name, tool]));
       const rows = listed.map(({ name, description }) => {
         const tool = known.get(String(name));
-        return [String(name), tool?.risk ?? "", gateway.parts.mask(tool?.id ?? ""), firstLine(description)];
+        // The tier that counts is that of the tool which it is asked to run.
+        const risk = tool?.definition === CALL_TOOL ? "any" : tool?.risk;
+        return [String(name), risk ?? "", gateway.parts.mask(tool?.id ?? ""), firstLine(description)];
       });
       printTable(rows, ["NAME", "RISK", "ID", "DESCRIPTION"]);
     }
