@@ -1,12 +1,11 @@
 // Compiles src/ and the console's pages into dist/, and writes the config's JSON Schema for editors.
 import { spawnSync } from "node:child_process";
-import { chmodSync, existsSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
 const { status } = spawnSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: ["ignore", 2, 2] });
-if (existsSync("dist/cli/main.js")) chmodSync("dist/cli/main.js", 0o755);
 process.exitCode = status ?? 1;
 
 const { z } = await import("zod");
@@ -15,3 +14,5 @@ const schema = z.toJSONSchema(configSchema("."), { io: "input", unrepresentable:
 writeFileSync("toolcard.schema.json", `${JSON.stringify({ title: "Toolcard's config", ...schema }, null, 2)}\n`);
 
 await import("./build-console.mjs");
+await import("./build-cli.mjs");
+chmodSync("dist/cli/main.js", 0o755);

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { ConfigError } from "../core/errors.js";
 import { ExactNumber } from "../core/json.js";
 import { nearest } from "../core/nearest.js";

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { parseDuration } from "../core/duration.js";
 
 // The kinds of value that many keys share. A message completes a sentence that starts with the key's name.

@@ -1,5 +1,5 @@
 import { constants } from "node:buffer";
-import { z } from "zod";
+import * as z from "zod";
 import { DEFAULT_BOUNDS, type StoreLocation } from "../core/settings.js";
 import {
   absolutePath,

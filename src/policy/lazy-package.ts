@@ -1,10 +1,10 @@
 import { createRequire } from "node:module";
 
-/** A package that is loaded when it is first needed, so that a gateway's start does not pay for it. */
-export function lazyPackage<T>(name: string): () => T {
+/** A package that is loaded when it is first needed. The command line's build gives `load` for those that it bundles. */
+export function lazyPackage<T>(name: string, load = (): T => createRequire(import.meta.url)(name)): () => T {
   let loaded: T | undefined;
   return () => {
-    loaded ??= createRequire(import.meta.url)(name) as T;
+    loaded ??= load();
     return loaded;
   };
 }

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { AuthSettings } from "../../core/auth-settings.js";
 import { isSafeUrl } from "../../core/safe-url.js";
 import { filledText, listOf } from "../fields.js";

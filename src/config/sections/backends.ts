@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { GrpcBackend, HttpBackend, SqlBackend, StepsBackend } from "../../core/backend.js";
 import { absolutePath, filledText, flag, pathIn, positiveCount, refuse, text } from "../fields.js";
 import { celText, json, jsonMap } from "./expressions.js";

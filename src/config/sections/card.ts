@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type CardTest, type JsonSchema, TIERS, type WrittenCard } from "../../core/card.js";
 import { isObject } from "../../core/json.js";
 import { duration, filledText, flag, listOf, positiveDuration, refuse, section } from "../fields.js";

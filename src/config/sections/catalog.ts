@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { CatalogSettings, EmbeddingSettings } from "../../core/catalog-settings.js";
 import { absolutePath, filledText, listOf, pathIn, text, webUrl } from "../fields.js";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Expression } from "../../core/card.js";
 import { ExactNumber, type Json, parseJson, stringifyJson } from "../../core/json.js";
 import { refuse } from "../fields.js";

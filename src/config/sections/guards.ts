@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Limit, Returns, Rule } from "../../core/card.js";
 import { amount, count, filledText, flag, listOf, positiveCount, positiveDuration, refuse } from "../fields.js";
 import { condition, expression } from "./expressions.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { OAuthSettings } from "../../core/oauth-settings.js";
 import { filledText, flag, positiveCount } from "../fields.js";
 import { safeUrl, scopeList } from "./auth.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { SandboxSettings } from "../../core/sandbox-settings.js";
 import { listOf, pathIn } from "../fields.js";
 

@@ -1,5 +1,5 @@
 import { parseEnv } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { BLANK_CARD } from "../../core/card.js";
 import { messageOf } from "../../core/errors.js";
 import type { ServerSettings } from "../../core/settings.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Settings } from "../../core/settings.js";
 import { filledText, listOf, refuse, section } from "../fields.js";
 import { jsonMap } from "./expressions.js";
