@@ -12,6 +12,7 @@ import { onceKeyOf } from "./once.js";
 import type { Parts } from "./parts.js";
 import * as stops from "./stops.js";
 import { Stop } from "./stops.js";
+import { isCallTool, unwrap } from "./unwrap-call.js";
 
 /** What would become of a call, and why. */
 export interface Explanation {
@@ -36,10 +37,11 @@ export async function explainCall(request: Request, parts: Parts): Promise<Expla
     const { code, message } = stops.unknownName("tool", name);
     return { verdict: "deny", code, message, reasons: [], observed: [] };
   }
-  const begun = beginCall("tool", tool, request, parts);
-  const checked = await check(begun);
+  const named = beginCall("tool", tool, request, parts);
+  const { call: begun, stop } = isCallTool(tool) ? await unwrap(named) : { call: named };
+  const checked = stop ?? (await check(begun));
   if (checked instanceof Stop) return refusal(begun, checked);
-  if (await parts.store.switches.isDisabled(tool.id)) return refusal(checked, stops.disabled(checked));
+  if (await parts.store.switches.isDisabled(begun.tool.id)) return refusal(checked, stops.disabled(checked));
 
   const once = onceKeyOf(checked);
   if (once instanceof Stop) return refusal(checked, once);

@@ -1,4 +1,5 @@
 // What a recorded call says of its own decision and course.
+import { CALL_READ_TOOL } from "../../catalog/search-mode.js";
 import type { Verdict } from "../../core/card.js";
 import type { Code } from "../../core/outcome.js";
 import type { Tool } from "../../core/tool.js";
@@ -21,8 +22,10 @@ const REFUSALS: readonly (Code | undefined)[] = [
 const WRITE_MS = 50;
 
 /** Undefined for a call that something other than the config stopped: the kill switch, the lock file, a full disk. */
-export function recordedVerdict({ admitted, verdict, repeats, code }: RecordedCall): Verdict | undefined {
+export function recordedVerdict({ admitted, verdict, repeats, code, rule }: RecordedCall): Verdict | undefined {
   if (admitted) return verdict;
+  // No card decided it: the model sent a write through the tool for reads.
+  if (rule === CALL_READ_TOOL.name && verdict === undefined) return undefined;
   if (repeats !== undefined) return "allow";
   if (code === "approval_pending" || code === "approval_rejected") return "ask";
   return REFUSALS.includes(code) ? "deny" : undefined;
