@@ -60,8 +60,8 @@ function outcomeOf(result: Payload, call: string): Outcome {
     // The outcome is the gateway's word. A server must not make a call that ran look refused or pending.
     const { _meta } = result.value;
     const claimsOutcome = isObject(_meta) && _meta[OUTCOME_KEY] !== undefined;
-    const label = { status: "completed", call } as const;
-    return { ...label, result: claimsOutcome ? labelled(result.value, label) : result };
+    const status = "completed";
+    return { status, call, result: claimsOutcome ? labelled(result.value, { status, call }) : result };
   }
   const label = { status: "failed", code: "tool_error", call } as const;
   return { ...label, result: labelled(result.value, label) };

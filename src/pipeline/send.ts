@@ -1,4 +1,5 @@
 import { messageOf } from "../core/errors.js";
+import { extended } from "../core/extended.js";
 import type { JsonObject } from "../core/json.js";
 import type { Permit } from "../core/permit.js";
 import type { Caller } from "../core/request.js";
@@ -51,7 +52,7 @@ function paramsOf(
 ): JsonObject {
   const { name } = tool.definition;
   // `task` would ask a 2025-11-25 server for the experimental form of tasks, whose result no card could shape.
-  const params: JsonObject = { ...request.params, inputResponses, requestState, task: undefined };
+  const params: JsonObject = extended(request.params, { inputResponses, requestState, task: undefined });
   if (kind !== "resource") params.name = name;
   else if (tool.server !== "") params.uri = name;
   if (kind === "tool") params.arguments = args;

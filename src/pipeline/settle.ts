@@ -1,4 +1,5 @@
 import { messageOf } from "../core/errors.js";
+import { extended } from "../core/extended.js";
 import type { Outcome } from "../core/outcome.js";
 import type { Permit } from "../core/permit.js";
 import type { Reply } from "../core/request.js";
@@ -64,7 +65,7 @@ function weigh(call: CheckedCall, raw: Reply): { shaped: Reply | Stop; settlemen
       shaped instanceof Stop
         ? endingOfStop(call, shaped)
         : endingOfAnswer(call, failed ? FAILED : COMPLETED, shaped.result);
-    return { shaped, settlement: { ...ending, free, answer: once && answerToText(answer) } };
+    return { shaped, settlement: extended(ending, { free, answer: once && answerToText(answer) }) };
   } catch (error) {
     call.parts.log.error(`The result of call ${call.id} could not be shaped: ${messageOf(error)}`, { call: call.id });
     const stop = withheld("invalid_result", "It could not be checked against its card");

@@ -1,5 +1,6 @@
 import type { Scope } from "../core/card.js";
 import { messageOf, RuleError } from "../core/errors.js";
+import { extended } from "../core/extended.js";
 import { isObject, type Json, type JsonObject, setOwn } from "../core/json.js";
 import { nearest } from "../core/nearest.js";
 import type { Tool } from "../core/tool.js";
@@ -79,7 +80,7 @@ function strayKeys(
 }
 
 function bind({ card }: Tool, repaired: JsonObject, { expected }: Parameters, scope: Scope): JsonObject {
-  const args = { ...repaired };
+  const args: JsonObject = extended(repaired, {});
   const seen = { ...scope, args: repaired };
   for (const [name, expression] of Object.entries(card.bind)) {
     const value = evaluate(expression, seen);

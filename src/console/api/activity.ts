@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isCall, type RecordedCall } from "../../store/record.js";
 import { bodyOf, notFound, queryOf } from "../exchange.js";
 import { FILTER, recordFilter } from "./filter.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { answerApproval } from "../../pipeline/answer-approval.js";
 import { bodyOf, notFound, Refusal } from "../exchange.js";
 import type { ApprovalView } from "./shapes.js";

@@ -1,5 +1,5 @@
 import { pipeline } from "node:stream/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { type Json, type JsonObject, stringifyJson } from "../../core/json.js";
 import { visibleLine } from "../../core/visible-text.js";
 import { isCall, type RecordedAct, type RecordedCall } from "../../store/record.js";

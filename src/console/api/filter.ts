@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseDuration } from "../../core/duration.js";
 import type { RecordFilter } from "../../store/record.js";
 import { STATUSES } from "./shapes.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { diffOf } from "../../catalog/change-diff.js";
 import { digestOf } from "../../core/digest.js";
 import { ActRefused } from "../../core/errors.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { bodyOf, type Exchange } from "../exchange.js";
 import { closeSession, openSession, type Session } from "../sign-in/sessions.js";
 import type { SessionView } from "./shapes.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { formatDuration, parseDuration } from "../../core/duration.js";
 import { isCall, type RecordedCall } from "../../store/record.js";
 import { queryOf } from "../exchange.js";

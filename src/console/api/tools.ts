@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { listedTool } from "../../catalog/listed-tool.js";
 import { Cancellation } from "../../core/cancellation.js";
 import { isObject, type JsonObject } from "../../core/json.js";

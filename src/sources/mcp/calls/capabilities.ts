@@ -1,3 +1,4 @@
+import { extended } from "../../../core/extended.js";
 import { isObject, type JsonObject } from "../../../core/json.js";
 import type { InputRequest } from "../../../core/request.js";
 import type { ServerSettings } from "../../../core/settings.js";
@@ -23,12 +24,11 @@ export function legacyCapabilities({ sampling, roots }: ServerSettings): JsonObj
 /** The caller's capabilities, less what this server may not use, and less the experimental tasks of 2025-11-25. */
 export function modernCapabilities(capabilities: JsonObject, settings: ServerSettings): JsonObject {
   const { sampling, roots } = capabilities;
-  return {
-    ...capabilities,
+  return extended(capabilities, {
     sampling: settings.sampling ? sampling : undefined,
     roots: settings.roots ? roots : undefined,
     tasks: undefined,
-  };
+  });
 }
 
 export function isTurnedOff(feature: Feature, settings: ServerSettings): boolean {

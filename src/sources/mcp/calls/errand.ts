@@ -1,4 +1,5 @@
 import { RPC, type RpcError } from "../../../core/errors.js";
+import { extended } from "../../../core/extended.js";
 import { isObject, type JsonObject } from "../../../core/json.js";
 import type { Payload } from "../../../core/payload.js";
 import type { Reply } from "../../../core/request.js";
@@ -17,14 +18,11 @@ export type Errand = Omit<Outgoing, "method"> & { readonly method: Outgoing["met
 /** Progress is always asked for, since it is what tells a slow call from a dead one. The token is the request's id. */
 export function paramsFor({ params, caller }: Errand, id: number, era: Era, server: Server): JsonObject {
   const given = isObject(params._meta) ? params._meta : undefined;
-  if (era === "legacy") return { ...params, inputResponses: undefined, _meta: { ...given, progressToken: id } };
-  const _meta = {
-    ...given,
-    ...envelope(modernCapabilities(caller.capabilities, server.settings)),
-    [META.logLevel]: caller.log && (caller.logLevel ?? "debug"),
-    progressToken: id,
-  };
-  return { ...params, _meta };
+  const own: JsonObject = era === "legacy" ? {} : envelope(modernCapabilities(caller.capabilities, server.settings));
+  if (era === "modern" && caller.log) own[META.logLevel] = caller.logLevel ?? "debug";
+  own.progressToken = id;
+  const _meta = given ? extended(given, own) : own;
+  return extended(params, { inputResponses: era === "legacy" ? undefined : params.inputResponses, _meta });
 }
 
 export function deliveryOf(reply: Reply, errand: Errand, era: Era, server: Server): Delivery {
