@@ -9,4 +9,5 @@ if [[ ! -f $GITHUB_CATALOG ]]; then
   exit 0
 fi
 
+node scripts/setup.mjs
 TOOLCARD_SUITE=github-recipe npx vitest run

@@ -1,7 +1,7 @@
 // Four gateway processes share one store. Each test is judged by what the billing server received.
 import { beforeAll, beforeEach, expect, test } from "vitest";
-import { connectV1, connectV2, outcomeOf } from "../support/clients.js";
-import { Ledgerly, tokenOf } from "../support/examples.js";
+import { connectV1, connectV2, outcomeOf } from "../../support/clients.js";
+import { Ledgerly, tokenOf } from "../../support/examples.js";
 
 const ledgerly = new Ledgerly((config) => {
   delete config.tools["*"];

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { connectV1, outcomeOf, textOf } from "../support/clients.js";
-import { outputOf, Running } from "../support/processes.js";
-import { CHECKOUT, Workspace } from "../support/workspace.js";
+import { connectV1, outcomeOf, textOf } from "../../support/clients.js";
+import { outputOf, Running } from "../../support/processes.js";
+import { CHECKOUT, Workspace } from "../../support/workspace.js";
 
 test("what the demo prints connects a host either way, and approves its refund", async () => {
   const space = new Workspace();

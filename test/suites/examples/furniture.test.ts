@@ -1,10 +1,10 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { openDatabase } from "../../examples/furniture/database.mjs";
-import { openShop } from "../../examples/furniture/shop.mjs";
-import { outcomeOf, textOf } from "../support/clients.js";
-import { furnitureStore } from "../support/examples.js";
-import { CONFIRM, connectHost, DECLINE, ERAS } from "../support/hosts.js";
-import { runToEnd } from "../support/processes.js";
+import { openDatabase } from "../../../examples/furniture/database.mjs";
+import { openShop } from "../../../examples/furniture/shop.mjs";
+import { outcomeOf, textOf } from "../../support/clients.js";
+import { furnitureStore } from "../../support/examples.js";
+import { CONFIRM, connectHost, DECLINE, ERAS } from "../../support/hosts.js";
+import { runToEnd } from "../../support/processes.js";
 
 const SOFA = { sku: "harbor-grey" };
 

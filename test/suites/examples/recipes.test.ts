@@ -2,10 +2,10 @@
 import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { outcomeOf } from "../support/clients.js";
-import { connectHost } from "../support/hosts.js";
-import { recipe } from "../support/recipes.js";
-import { CHECKOUT, Workspace } from "../support/workspace.js";
+import { outcomeOf } from "../../support/clients.js";
+import { connectHost } from "../../support/hosts.js";
+import { recipe } from "../../support/recipes.js";
+import { CHECKOUT, Workspace } from "../../support/workspace.js";
 
 describe("write only under ./src", () => {
   const program = join(CHECKOUT, "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");

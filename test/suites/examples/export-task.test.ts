@@ -1,8 +1,8 @@
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { outcomeOf, RawHttpClient, textOf } from "../support/clients.js";
-import { Ledgerly, tokenOf } from "../support/examples.js";
-import { connectHost } from "../support/hosts.js";
-import { receiveWebhooks } from "../support/webhook.js";
+import { outcomeOf, RawHttpClient, textOf } from "../../support/clients.js";
+import { Ledgerly, tokenOf } from "../../support/examples.js";
+import { connectHost } from "../../support/hosts.js";
+import { receiveWebhooks } from "../../support/webhook.js";
 
 const webhook = await receiveWebhooks();
 const ledgerly = new Ledgerly((config) => {

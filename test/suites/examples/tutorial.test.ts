@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { codeBlocks } from "../support/docs.js";
-import { runToEnd } from "../support/processes.js";
-import { CHECKOUT, Workspace } from "../support/workspace.js";
+import { codeBlocks } from "../../support/docs.js";
+import { runToEnd } from "../../support/processes.js";
+import { CHECKOUT, Workspace } from "../../support/workspace.js";
 
 const DIVIDER = "=== next step ===";
 
