@@ -5,8 +5,8 @@ export class InFlight {
   private readonly requests = new Set<Request>();
   private emptied: (() => void) | undefined;
 
-  get size(): number {
-    return this.requests.size;
+  get all(): ReadonlySet<Request> {
+    return this.requests;
   }
 
   begin(request: Request): void {

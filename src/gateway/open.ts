@@ -18,6 +18,7 @@ import { openStore } from "../store/open.js";
 import type { Store } from "../store/store.js";
 import { checkSettings } from "./check-settings.js";
 import { AttachedClients } from "./clients/attached.js";
+import { refuseUnfairShare } from "./fair-share.js";
 import { FirstLists } from "./first-lists.js";
 import type { Gateway, GatewayOptions } from "./gateway.js";
 import { InFlight } from "./in-flight.js";
@@ -133,6 +134,8 @@ class OpenGateway implements Gateway {
   async serve(request: Request): Promise<Reply> {
     const method = this.methods.get(request.method);
     if (!method) return { error: { code: RPC.methodNotFound, message: "Method not found" } };
+    const refusal = refuseUnfairShare(request, this.inFlight.all, this.catalog);
+    if (refusal) return refusal;
     this.inFlight.begin(request);
     try {
       return await method(request);
@@ -209,7 +212,7 @@ class OpenGateway implements Gateway {
   }
 
   get requestsInFlight(): number {
-    return this.inFlight.size;
+    return this.inFlight.all.size;
   }
 
   async drain(waitMs: number): Promise<void> {

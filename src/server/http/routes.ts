@@ -3,21 +3,28 @@ import { messageOf } from "../../core/errors.js";
 import type { Service } from "../../gateway/service.js";
 import { METADATA_PATH } from "./protected-resource.js";
 
-/** Every path that the listener serves. */
+export const OWN_PATHS = [
+  "/mcp",
+  "/mcp/",
+  METADATA_PATH,
+  `${METADATA_PATH}/mcp`,
+  "/metrics",
+  "/healthz",
+  "/readyz",
+] as const;
+
+/** `rest` gets every path that is not the listener's own. */
 export function routes(
   service: Service,
   { mcp, metrics }: Record<"mcp" | "metrics", RequestListener>,
   rest?: RequestListener,
 ): RequestListener {
-  const table = new Map<string, RequestListener>([
-    ["/mcp", mcp],
-    ["/mcp/", mcp],
-    [METADATA_PATH, mcp],
-    [`${METADATA_PATH}/mcp`, mcp],
-    ["/metrics", metrics],
-    ["/healthz", (_request, response) => sendText(response, 200, "ok")],
-    ["/readyz", (_request, response) => void sendReadiness(service, response)],
-  ]);
+  const apart: Partial<Record<(typeof OWN_PATHS)[number], RequestListener>> = {
+    "/metrics": metrics,
+    "/healthz": (_request, response) => sendText(response, 200, "ok"),
+    "/readyz": (_request, response) => void sendReadiness(service, response),
+  };
+  const table = new Map<string, RequestListener>(OWN_PATHS.map((path) => [path, apart[path] ?? mcp]));
   return (request, response) => {
     const url = request.url ?? "";
     const route = table.get(url) ?? table.get(url.replace(/\?.*/, "")) ?? rest;

@@ -1,0 +1,28 @@
+import type { Catalog } from "../catalog/catalog.js";
+import { RPC } from "../core/errors.js";
+import type { Reply, Request } from "../core/request.js";
+import { needsToken } from "../identity/tokens.js";
+
+/** The last quarter of the calls in flight is kept from a user or a server that has all the rest, so that others are served. */
+export function refuseUnfairShare(
+  request: Request,
+  inFlight: ReadonlySet<Request>,
+  catalog: Catalog,
+): Reply | undefined {
+  const { settings, servers } = catalog;
+  const share = Math.ceil(settings.bounds.callsInFlight * 0.75);
+  if (inFlight.size < share) return undefined;
+  const serverOf = ({ user, params }: Request): string | undefined =>
+    catalog.toolNamed(user, String(params.name))?.server;
+  const hasShare = (keyOf: (one: Request) => string | undefined): boolean => {
+    const key = keyOf(request);
+    return key !== undefined && [...inFlight].filter((other) => keyOf(other) === key).length >= share;
+  };
+  const whose =
+    needsToken(settings) && hasShare(({ user }) => user.id)
+      ? "of this user"
+      : servers.size > 1 && hasShare(serverOf) && "to this tool's server";
+  if (!whose) return undefined;
+  const message = `${share} calls ${whose} are in flight, which is the limit (three quarters of bounds.calls_in_flight). This one did not run. Try again shortly.`;
+  return { error: { code: RPC.overloaded, message } };
+}
