@@ -10,7 +10,9 @@ export function parseJsonWithComments(text: string): Written {
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   if (errors[0]) {
     const cause = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, " $&");
-    throw new SyntaxFault(errors[0].offset, `This is not valid JSON: ${cause.toLowerCase()}. Mend it there.`);
+    const { offset } = errors[0];
+    const fix = text.startsWith("```", offset) ? "Remove the Markdown fence." : "Mend it there.";
+    throw new SyntaxFault(offset, `This is not valid JSON: ${cause.toLowerCase()}. ${fix}`);
   }
   const read = (node: Node | undefined): Written => {
     const { type, offset: at = 0, length = 0, value = null, children = [] } = node ?? {};

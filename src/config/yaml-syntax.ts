@@ -13,17 +13,24 @@ const ADVICE: Record<string, string> = {
   MULTIPLE_DOCS: `Remove the "---" between them.`,
 };
 
+/** What a faulty line looks like, and what then usually mends it. */
+const GUESSES: readonly (readonly [RegExp, string | undefined])[] = [
+  [/^```/, "Remove the Markdown fence."],
+  [
+    /[\u00a0\u2000-\u200b\u202f\u3000]/,
+    "The line has a no-break or invisible space, as text from a web page does. Type it again.",
+  ],
+  [/:\s+!/, ADVICE.TAG_RESOLVE_FAILED],
+  [/\$\{|\{\{|:\s+['"]/, QUOTE_IT],
+];
+
 /** Throws `SyntaxFault`. */
 export function parseYaml(text: string): Written {
   const document = parseDocument(text, { prettyErrors: false, uniqueKeys: false });
   const [fault] = [...document.errors, ...document.warnings].sort((one, other) => one.pos[0] - other.pos[0]);
   if (fault) {
     const line = text.slice(text.lastIndexOf("\n", fault.pos[0] - 1) + 1).split("\n", 1)[0] ?? "";
-    const guess = /:\s+!/.test(line)
-      ? ADVICE.TAG_RESOLVE_FAILED
-      : /\$\{|\{\{|:\s+['"]/.test(line)
-        ? QUOTE_IT
-        : "Mend it there.";
+    const guess = GUESSES.find(([sign]) => sign.test(line))?.[1] ?? "Mend it there.";
     const cause = fault.code === "MULTIPLE_DOCS" ? "The file has several documents" : fault.message.replace(/\.$/, "");
     throw new SyntaxFault(fault.pos[0], `${cause}. ${ADVICE[fault.code] ?? guess}`);
   }

@@ -10,7 +10,10 @@ export function emailsIn(value: Json | undefined): string[] {
   const words = value
     .normalize("NFKC")
     .toLowerCase()
-    .split(/[\s,;<>"]+/);
+    .replace(/\s+/g, " ")
+    // Mail parsers take "a@b.test .c.test" for one address.
+    .replaceAll(" .", ".")
+    .split(/[ ,;<>"]+/);
   return words.flatMap((word) => {
     const pieces = withoutWrapping(word).split("@");
     return pieces.slice(1).map((domain, index) => `${pieces[index]}@${domain}`);

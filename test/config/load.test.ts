@@ -63,6 +63,8 @@ test.each([
   ["users:\n  a: { token: same-token }\n  b: { token: same-token }", `is also that of "a"`],
   ["users:\n  a: { roles: 'x, y' }", "as a list"],
   [`{ "servers": { "a" {} } }`, "1:20: This is not valid JSON"],
+  ["```yaml\nservers: {}\n```", "Markdown fence"],
+  ["servers:\n  a:\n    command:\u00a0x\n    args: []", "no-break"],
   ["", "the file is empty"],
   [`a: ${"[".repeat(101)}${"]".repeat(101)}`, "limit of 100 levels"],
   [

@@ -86,6 +86,7 @@ test.each([
   ],
   [`"a@acme.test"@other.test`, ["a@acme.test", "@other.test"]],
   ["a@acme.test@other.test", ["a@acme.test", "acme.test@other.test"]],
+  ["a@acme.test \t.other.test", ["a@acme.test.other.test"]],
   ["a＠other.test", ["a@other.test"]],
 ])("emails finds every address in %j", (to, expected) => {
   expect(evaluate("emails(args.to)", scope(JSON.stringify({ to })))).toEqual(expected);
