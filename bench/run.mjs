@@ -1,9 +1,8 @@
 // npm run bench -- [MEASURE...] [--no-peers] [--data FOLDER] [--chart FILE]. docs/speed.md has the method.
 // Exits with 1 if a target is missed.
 import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, mkdirSync } from "node:fs";
-import { cpus, homedir } from "node:os";
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { cpus } from "node:os";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 
@@ -28,29 +27,24 @@ if (process.platform !== "linux" || !chosen.every((name) => ALL.includes(name)))
   process.exit(2);
 }
 
+function installAside(...args) {
+  return execFileSync(process.execPath, [here("../scripts/install-aside.mjs"), ...args], { encoding: "utf8" }).trim();
+}
+
 /** Two of the peers listen on every address and one fetches a marketplace, so they run only in a namespace with no network. */
 function installedPeers() {
   if (spawnSync("unshare", [...LOOPBACK_ONLY, "true"]).status !== 0) {
     console.log("The peers are left out: they need a network namespace, from unshare and ip.");
     return undefined;
   }
-  const folder = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "toolcard", "peers");
-  mkdirSync(folder, { recursive: true });
-  execFileSync("npm", [
-    "install",
-    "--prefix",
-    folder,
-    "--ignore-scripts",
-    "--no-audit",
-    "--no-fund",
-    "--silent",
-    ...PEERS,
-  ]);
-  return folder;
+  return installAside("peers", ...PEERS);
 }
 
 function commandFor(name, peers) {
-  if (name === "search") return [process.execPath, here("search.mjs"), values.data];
+  if (name === "search") {
+    const modules = installAside("embeddings", "@huggingface/transformers@4");
+    return ["env", `NODE_PATH=${modules}`, process.execPath, here("search.mjs"), values.data];
+  }
   const command = [process.execPath, here("speed/run.mjs"), name, ...(values.chart ? ["--chart", values.chart] : [])];
   return peers && COMPARED.includes(name) ? ["unshare", ...LOOPBACK_ONLY, ...command, "--peers", peers] : command;
 }
@@ -58,8 +52,10 @@ function commandFor(name, peers) {
 console.log(`Node ${process.version} on ${cpus().length} × ${cpus()[0].model}`);
 const peers = !values["no-peers"] && chosen.some((name) => COMPARED.includes(name)) && installedPeers();
 for (const name of chosen) {
-  const [command, ...args] = commandFor(name, peers);
-  if (name === "search" && !existsSync(values.data))
+  if (name === "search" && !existsSync(values.data)) {
     console.log("\nSearch is left out: name its sets' folder with --data.");
-  else if (spawnSync(command, args, { stdio: "inherit" }).status !== 0) process.exitCode = 1;
+    continue;
+  }
+  const [command, ...args] = commandFor(name, peers);
+  if (spawnSync(command, args, { stdio: "inherit" }).status !== 0) process.exitCode = 1;
 }

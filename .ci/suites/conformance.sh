@@ -4,16 +4,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-suite=0.2.0-alpha.12
-home="${XDG_CACHE_HOME:-$HOME/.cache}/toolcard/conformance-$suite"
 runtime="node-$(node -p 'process.platform')-$(node -p 'process.arch')"
-export CONFORMANCE_NODE="$home/node_modules/$runtime/bin/node"
-export CONFORMANCE_PACKAGE="$home/node_modules/@modelcontextprotocol/conformance"
-
-if [[ ! -x $CONFORMANCE_NODE || ! -d $CONFORMANCE_PACKAGE ]]; then
-  mkdir -p "$home"
-  npm install --prefix "$home" --ignore-scripts --no-audit --no-fund --loglevel=error \
-    "$runtime@22" "@modelcontextprotocol/conformance@$suite"
-fi
+modules=$(node scripts/install-aside.mjs conformance "$runtime@22" @modelcontextprotocol/conformance@0.2.0-alpha.12)
+export CONFORMANCE_NODE="$modules/$runtime/bin/node"
+export CONFORMANCE_PACKAGE="$modules/@modelcontextprotocol/conformance"
 
 TOOLCARD_SUITE=conformance npx vitest run

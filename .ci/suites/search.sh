@@ -3,4 +3,6 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
+NODE_PATH=$(node scripts/install-aside.mjs embeddings @huggingface/transformers@4)
+export NODE_PATH
 TOOLCARD_SUITE=search npx vitest run

@@ -116,9 +116,9 @@ async function overStdio(name, args) {
 export const bareStdioRelay = () => overStdio("bare relay", [here("bare-stdio-relay.mjs"), NODE, ECHO, "legacy"]);
 export const toolcardOnStdio = (config) => overStdio("Toolcard", [CLI, "serve", "--config", config]);
 
-/** `folder` has the peers installed. They listen on every address, so this must run where there is only loopback. */
+/** `folder` is the node_modules with the peers. They listen on every address, so this must run where there is only loopback. */
 export async function peers(folder) {
-  const program = (name) => join(folder, "node_modules/.bin", name);
+  const program = (name) => join(folder, ".bin", name);
   const legacy = (url) => httpClient(url, "legacy");
   const home = newFolder();
   writeFileSync(
