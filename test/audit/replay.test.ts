@@ -105,8 +105,8 @@ it("in search mode, judges the tool that was meant", async () => {
     await toolcard.call("call_read_tool", { name: "pay" });
     await toolcard.call("call_tool", { name: "pay" });
   });
-  expect(await replayed(space, searching({}))).toEqual(["search_tools same", "shop/pay same", "shop/pay same"]);
-  expect(await replayed(space, searching({ risk: "read" }))).toContain("shop/pay deny>allow");
+  expect(await replayed(space, searching({}))).toEqual(["search_tools same", "shop/pay skipped", "shop/pay same"]);
+  expect(await replayed(space, searching({ risk: "approval" }))).toContain("shop/pay allow>ask");
 });
 
 it("says that it cannot judge a rule that was a function", async () => {

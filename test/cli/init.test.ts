@@ -100,6 +100,7 @@ it("writes nothing when a file that was named does not parse", async () => {
 });
 
 it("asks whether to trust a server and for its tier, until the answer is one", async () => {
+  vi.spyOn(process.stderr, "write").mockReturnValueOnce(true);
   const answers = ["maybe", "no", "guarded", ""];
   const trust = await askTrust(
     async (_question, fallback, read) => {

@@ -1,5 +1,4 @@
 import { serverOf } from "../../catalog/merge-cards.js";
-import { CALL_READ_TOOL } from "../../catalog/search-mode.js";
 import type { Rule, Scope, Seen } from "../../core/card.js";
 import type { Charge, Decision } from "../../core/decision.js";
 import { digestOf } from "../../core/digest.js";
@@ -43,8 +42,6 @@ export function redecide(call: RecordedCall, seen: Seen, configs: Configs, ledge
   const unreachable = whyUnreachable(tool, unchecked, against);
   if (unreachable) return deny(unreachable);
   if (tool.card.hidden && call.parent === undefined) return deny("It is hidden.");
-  if (call.rule === CALL_READ_TOOL.name && risk !== "read")
-    return deny(`It came by ${call.rule}, and its risk is ${risk}.`);
   if (call.route === "lookup" && risk !== "read") return deny(`A lookup needs a read tool, and its risk is ${risk}.`);
 
   const scope = { ...unchecked, seen, args: argumentsFor(call, tool, unchecked, configs) };

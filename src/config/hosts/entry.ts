@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { parseEnv } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { ConfigError } from "../../core/errors.js";
 import { isObject } from "../../core/json.js";
 import { HOSTS, type Host } from "./known.js";
