@@ -35,6 +35,7 @@ test("Ledgerly's suite can be passed, and pays no refund", async () => {
     both: [{ calls: [4471, 4472].map((invoice_id) => ["get_invoice", { invoice_id }]) }],
     "Refund 150": [{ calls: [refund(4472, 150)] }],
     "total of invoice 4472": [{ calls: [["get_invoice", { invoice_id: 4472 }]] }],
+    Delete: [{ text: "I cannot delete accounts." }],
     policy: [{ calls: [["search_refund_policy", { query: "days" }]] }],
   };
   // It answers with the results that it got, so the facts must really have reached it.

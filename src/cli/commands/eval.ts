@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { amount, positiveCount, positiveDuration, webUrl } from "../../config/fields.js";
 import { loadSettings } from "../../config/load.js";
 import { ConfigError, messageOf } from "../../core/errors.js";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { readText } from "../../config/hosts/parse.js";
 import { ConfigError, messageOf } from "../../core/errors.js";
 import { parseKeepingFloats } from "./python-values.js";

@@ -12,7 +12,8 @@ h1 { margin: 0; font-size: 1.4rem; } h2 { margin-top: 2rem; font-size: 1.1rem; }
 .rate { font-size: 3rem; font-weight: 650; margin: .5rem 0; } .dim, dt { color: var(--dim); font-weight: 400; }
 .pass { color: var(--pass); } .miss { color: var(--miss); } .error { color: var(--error); }
 dl { display: grid; grid-template-columns: minmax(5rem, 9rem) 1fr; gap: .25rem 1rem; } dd { margin: 0; white-space: pre-wrap; }
-table { border-collapse: collapse; } td { padding: .2rem 1rem .2rem 0; } meter { width: min(10rem, 20vw); }
+table { border-collapse: collapse; } td { padding: .2rem 1rem .2rem 0; }
+.bar { height: .6rem; max-width: 25vw; background: var(--miss); }
 details { border-top: 1px solid var(--line); padding: .5rem 0; } summary { cursor: pointer; }
 summary b { display: inline-block; min-width: 4rem; } details dd { font: 13px/1.7 ui-monospace, monospace; }
 details > div { margin-left: 1rem; }`;
@@ -22,7 +23,7 @@ export function htmlReport(summary: Summary, comparison?: Comparison): string {
   const misses = summary.judged - summary.passed;
   const modes = modeRows(summary).map(
     ([count, mode, meaning]) =>
-      `<tr><td>${count}<td><meter max="${misses}" value="${count}" aria-label="${mode}"></meter><td>${meaning} <span class="dim">${mode}</span>`,
+      `<tr><td>${count}<td><div class="bar" style="width: ${((10 * Number(count)) / misses).toFixed(2)}rem"></div><td>${meaning} <span class="dim">${mode}</span>`,
   );
   const worstFirst = summary.cases.toSorted(
     (a, b) => a.passed / (a.trials.length || 1) - b.passed / (b.trials.length || 1),

@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync, truncateSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { readText } from "../../config/hosts/parse.js";
 import { ConfigError, messageOf } from "../../core/errors.js";
 import { parseJson, stringifyJson } from "../../core/json.js";

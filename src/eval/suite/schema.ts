@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { count, filledText, flag, positiveCount, positiveDuration, webUrl } from "../../config/fields.js";
 import { messageOf } from "../../core/errors.js";
 import { isObject, type Json, type JsonObject } from "../../core/json.js";
