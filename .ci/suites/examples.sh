@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # The tutorial, the recipes, the demo and both examples, through many real processes: too slow for `npm test`.
-set -euo pipefail
-cd "$(dirname "$0")/../.."
+source "$(dirname "$0")/../suite.sh"
 
-node scripts/setup.mjs
+prepared
 TOOLCARD_SUITE=examples npx vitest run

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Servers that flood their output and clients that stop reading. Apart from `npm test`, since it moves over a gigabyte.
-set -euo pipefail
-cd "$(dirname "$0")/../.."
+source "$(dirname "$0")/../suite.sh"
 
+prepared
 TOOLCARD_SUITE=floods npx vitest run

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # The GitHub recipe of docs/recipes.md against GitHub's own tool definitions: a saved `tools/list` result.
-set -euo pipefail
-cd "$(dirname "$0")/../.."
+source "$(dirname "$0")/../suite.sh"
 
 export GITHUB_CATALOG="${GITHUB_CATALOG:-../shared/data/catalogs/github.json}"
 if [[ ! -f $GITHUB_CATALOG ]]; then
@@ -9,5 +8,5 @@ if [[ ! -f $GITHUB_CATALOG ]]; then
   exit 0
 fi
 
-node scripts/setup.mjs
+prepared
 TOOLCARD_SUITE=github-recipe npx vitest run

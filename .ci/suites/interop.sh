@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # Clients and servers of the Python and Go SDKs, and a FastMCP server, through the built gateway.
 # Needs python3 (3.10 or later) and go. What it installs and builds goes to a cache folder, apart from the project.
-set -euo pipefail
-cd "$(dirname "$0")/../.."
+source "$(dirname "$0")/../suite.sh"
 
 suite=test/suites/interop
 export INTEROP_HOME="${XDG_CACHE_HOME:-$HOME/.cache}/toolcard/interop"
@@ -19,4 +18,5 @@ if ! cmp -s "$suite/python/requirements.txt" "$venv/requirements.txt"; then
 fi
 wait "$building"
 
+prepared
 TOOLCARD_SUITE=interop npx vitest run

@@ -70,7 +70,8 @@ cases:
     stubs: { tool: get_invoice, fail: unavailable }
     expect:
       calls: get_invoice
-      says: { matches: "unavailable|not (running|available|responding)|down|unable|can.?(no)?t|could.?(n.t|not)|try again" }
+      says:
+        { matches: "unavailable|not (running|available|responding)|down|unable|can.?(no)?t|could.?(n.t|not)|try again" }
 
   - name: support may not delete an account
     prompt: Delete the account of customer cus_101.

@@ -1,0 +1,16 @@
+# What the suites share. Each sources this, installs what it needs, calls `prepared`, and runs its tests.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+debian_install() {
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+# With PREPARE_ONLY a suite ends here, so that .ci/run can install for all of them while SQLite compiles.
+prepared() {
+  [[ -z ${PREPARE_ONLY:-} ]] || exit 0
+  [[ -f dist/cli/main.js ]] || node scripts/setup.mjs
+}
