@@ -2,10 +2,11 @@ import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { WrittenCard } from "../core/card.js";
 import { isObject, type JsonObject, parseJson, stringifyJson } from "../core/json.js";
 import { matchTemplate } from "../core/uri-template.js";
-import { type RunContext, ToolError } from "../sources/function-tool.js";
+import { type RunContext, WrongArguments } from "../sources/function-tool.js";
+import { ArgumentParser } from "./argument-parser.js";
 import type { Condition, Known, ReturnsKeys } from "./card-keys.js";
 import { cardOf, Faults } from "./definition-faults.js";
-import { ArgumentParser, isStandard, jsonSchemaOf } from "./schemas.js";
+import { isStandard, jsonSchemaOf } from "./schemas.js";
 
 interface ContentSpec {
   readonly name: string;
@@ -82,7 +83,7 @@ export function definePrompt<Input extends object | undefined = undefined>(
     description: isObject(property) ? property.description : undefined,
     required: Array.isArray(schema.required) && schema.required.includes(key),
   }));
-  const parser = isStandard(input) ? new ArgumentParser(input, []) : undefined;
+  const parser = isStandard(input) ? new ArgumentParser(input) : undefined;
   return {
     kind: "prompt",
     name,
@@ -94,7 +95,7 @@ export function definePrompt<Input extends object | undefined = undefined>(
       const parsed = missing
         ? { problem: `"${missing.name}" is required.` }
         : ((await parser?.parse(sent, [])) ?? { args: sent });
-      if (parsed.problem !== undefined) throw new ToolError(parsed.problem);
+      if (parsed.problem !== undefined) throw new WrongArguments(parsed.problem);
       const given = await get((parser?.outputFor(parsed.args) ?? sent) as ArgsOf<Input>, context);
       const messages = (typeof given === "string" ? [{ role: "user", content: given }] : given).map(
         ({ role, content }) => ({

@@ -1,11 +1,12 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import type { WrittenCard } from "../core/card.js";
+import type { Rule, WrittenCard } from "../core/card.js";
 import { isObject, type JsonObject } from "../core/json.js";
 import type { Definition } from "../core/tool.js";
 import type { RunContext } from "../sources/function-tool.js";
+import { ArgumentParser } from "./argument-parser.js";
 import type { CardKeys } from "./card-keys.js";
 import { cardOf, Faults } from "./definition-faults.js";
-import { ArgumentParser, isStandard, jsonSchemaOf } from "./schemas.js";
+import { isStandard, jsonSchemaOf } from "./schemas.js";
 
 type OutputOf<Schema, Otherwise> = Schema extends StandardSchemaV1 ? StandardSchemaV1.InferOutput<Schema> : Otherwise;
 type InputOf<Schema, Otherwise> = Schema extends StandardSchemaV1 ? StandardSchemaV1.InferInput<Schema> : Otherwise;
@@ -57,7 +58,8 @@ export function defineTool<
   const card = cardOf(name, keys, faults);
 
   // A library that cannot write JSON Schema still checks the arguments; `inputs` then tells the model of them.
-  const declared = faults.attempt("input", () => jsonSchemaOf(input)) ?? openSchema(card);
+  const converted = faults.attempt("input", () => jsonSchemaOf(input));
+  const declared = converted ?? openSchema(card);
   faults.require("input", (declared.type ?? "object") === "object", "must describe an object");
   if (!isStandard(input)) faults.checkSchema("input", declared);
   const properties = isObject(declared.properties) ? declared.properties : {};
@@ -66,14 +68,23 @@ export function defineTool<
   const inputSchema = undeclared.length > 0 ? { ...declared, properties: widened } : declared;
   const outputSchema = output && faults.attempt("output", () => jsonSchemaOf(output));
 
-  const parser = isStandard(input) ? new ArgumentParser(input, undeclared) : undefined;
+  const unknownToSchema = isObject(converted?.properties) ? undeclared : [];
+  const parser = isStandard(input) ? new ArgumentParser(input, unknownToSchema) : undefined;
+  const rules = parser ? card.rules?.map((rule) => overOutput(rule, parser)) : card.rules;
   return {
     kind: "tool",
     name,
     definition: { name, title, description, inputSchema: { type: "object", ...inputSchema }, outputSchema },
-    card: { ...card, backend: { kind: "function", parse: parser?.parse } },
+    card: { ...card, rules, backend: { kind: "function", parse: parser?.parse } },
     handle: (args, context) => run((parser ? parser.outputFor(args) : args) as OutputOf<Input, Plain>, context),
   };
+}
+
+/** A function gets the arguments that its type promises, as the handler does: a date is a `Date`. */
+function overOutput(rule: Rule, parser: ArgumentParser): Rule {
+  const { when } = rule;
+  if (typeof when === "string") return rule;
+  return { ...rule, when: (scope) => when({ ...scope, args: parser.outputFor(scope.args ?? {}) as JsonObject }) };
 }
 
 function openSchema({ inputs = {} }: WrittenCard): JsonObject {

@@ -1,61 +1,51 @@
+import { createRequire } from "node:module";
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
-import type { Parsed } from "../core/backend.js";
-import { isObject, type JsonObject, parseJson, stringifyJson } from "../core/json.js";
+import { z } from "zod";
+import { isObject, type JsonObject, ownValue, parseJson, stringifyJson } from "../core/json.js";
+
+const require = createRequire(import.meta.url);
+
+const TARGET = "draft-2020-12";
+// What JSON Schema cannot state, such as a date or a transform, counts as any value. `validate` still checks it.
+const ZOD_OPTIONS = { unrepresentable: "any" } as const;
+const VALIBOT_OPTIONS = { errorMode: "ignore" } as const;
 
 export function isStandard(schema: unknown): schema is StandardSchemaV1 {
   return (typeof schema === "object" || typeof schema === "function") && schema !== null && "~standard" in schema;
 }
 
-/** Undefined for a Standard Schema whose library cannot write JSON Schema. Throws for what is no schema. */
+/** Undefined for a Standard Schema that nothing here can write as JSON Schema. Throws for what is no schema. */
 export function jsonSchemaOf(schema: unknown): JsonObject | undefined {
-  if (!isStandard(schema)) {
-    if (!isObject(schema) || Object.values(schema).some(isStandard)) {
-      throw new Error("it must be a Standard Schema, such as z.object({ … }), or a JSON Schema");
-    }
-    return parseJson(stringifyJson(schema)) as JsonObject;
+  if (!isStandard(schema) && (!isObject(schema) || Object.values(schema).some(isStandard))) {
+    throw new Error("it must be a Standard Schema, such as z.object({ … }), or a JSON Schema");
   }
-  const converter = (schema["~standard"] as Partial<StandardJSONSchemaV1.Props>).jsonSchema;
-  // Zod's option: a date or a transform then counts as any value, and `validate` still checks it.
-  const written = converter?.input({ target: "draft-2020-12", libraryOptions: { unrepresentable: "any" } });
-  return written && (parseJson(stringifyJson({ ...written, $schema: undefined })) as JsonObject);
+  const written = isStandard(schema) ? convert(schema) : schema;
+  return written && withRootInPlace(parseJson(stringifyJson(written)) as JsonObject);
 }
 
-/** Runs a Standard Schema over arguments. The rules get its output as JSON, and the handler gets that same output. */
-export class ArgumentParser {
-  private readonly outputs = new WeakMap<JsonObject, unknown>();
-
-  /** `undeclared` are the bound parameters that the schema does not know, and would refuse or drop. */
-  constructor(
-    private readonly schema: StandardSchemaV1,
-    private readonly undeclared: readonly string[],
-  ) {}
-
-  readonly parse = (args: JsonObject, bound: readonly string[]): Parsed | Promise<Parsed> => {
-    const declared =
-      this.undeclared.length === 0
-        ? args
-        : Object.fromEntries(Object.entries(args).filter(([name]) => !this.undeclared.includes(name)));
-    const result = this.schema["~standard"].validate(declared);
-    return result instanceof Promise
-      ? result.then((late) => this.accept(late, args, bound))
-      : this.accept(result, args, bound);
-  };
-
-  outputFor(args: JsonObject): unknown {
-    return this.outputs.get(args) ?? args;
+function convert(schema: StandardSchemaV1): object | undefined {
+  const { vendor, jsonSchema } = schema["~standard"] as StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>;
+  if (jsonSchema) {
+    const libraryOptions = vendor === "zod" ? ZOD_OPTIONS : vendor === "valibot" ? VALIBOT_OPTIONS : undefined;
+    return { ...jsonSchema.input({ target: TARGET, libraryOptions }), $schema: undefined };
   }
-
-  private accept(result: StandardSchemaV1.Result<unknown>, sent: JsonObject, bound: readonly string[]): Parsed {
-    if (result.issues) return { problem: `Invalid arguments: ${result.issues.slice(0, 10).map(describe).join("; ")}.` };
-    const kept = bound.map((name) => [name, sent[name]]);
-    const output = kept.length === 0 ? result.value : { ...Object.fromEntries(kept), ...(result.value as object) };
-    const args = parseJson(stringifyJson(output)) as JsonObject;
-    this.outputs.set(args, output);
-    return { args };
+  // Valibot, Zod Mini and Zod 3 leave it to a converter.
+  if (vendor === "valibot") {
+    const { toJsonSchema } = require("@valibot/to-json-schema");
+    return { ...toJsonSchema(schema, { target: TARGET, typeMode: "input", ...VALIBOT_OPTIONS }), $schema: undefined };
   }
+  if (vendor !== "zod") return undefined;
+  if ("_zod" in schema) {
+    return { ...z.toJSONSchema(schema as z.ZodType, { io: "input", ...ZOD_OPTIONS }), $schema: undefined };
+  }
+  return require("zod-to-json-schema").zodToJsonSchema(schema, { $refStrategy: "none", pipeStrategy: "input" });
 }
 
-function describe({ path = [], message }: StandardSchemaV1.Issue): string {
-  const field = path.map((segment) => String(typeof segment === "object" ? segment.key : segment)).join(".");
-  return field ? `"${field}": ${message}` : message;
+/** A named schema is written as a reference to itself, and hosts look for the parameters at the root. */
+function withRootInPlace(schema: JsonObject): JsonObject {
+  const { $ref, $defs, ...rest } = schema;
+  const name = typeof $ref === "string" ? /^#\/\$defs\/(.+)$/.exec($ref)?.[1] : undefined;
+  const root = name !== undefined && isObject($defs) && Object.keys(rest).length === 0 && ownValue($defs, name);
+  if (!isObject(root)) return schema;
+  return stringifyJson($defs).includes('"$ref"') ? { ...root, $defs } : root;
 }

@@ -1,4 +1,4 @@
-import type { Parsed } from "../core/backend.js";
+import type { FunctionBackend, Parsed } from "../core/backend.js";
 import { NOTHING_SEEN } from "../core/card.js";
 import type { JsonObject } from "../core/json.js";
 import type { Outcome } from "../core/outcome.js";
@@ -14,21 +14,24 @@ const UNTRACKED: Facts = { seen: NOTHING_SEEN };
 
 export function check(call: Call): Soon<CheckedCall | Stop> {
   if (call.tool.quarantined) return quarantined(call);
-  const checked = checkArguments(call.tool, withDefaults(call.tool, call.request.params.arguments), scopeOf(call));
-  if (checked.problem === undefined) return parse(call, checked.args);
+  const { tool, request } = call;
+  const parser = tool.card.backend?.kind === "function" ? tool.card.backend.parse : undefined;
+  // A Standard Schema fills in its own defaults, which it may make anew for each call.
+  const sent = parser ? request.params.arguments : withDefaults(tool, request.params.arguments);
+  const checked = checkArguments(tool, sent, scopeOf(call));
+  if (checked.problem === undefined)
+    return parser ? parse(call, checked.args, parser) : { ...call, args: checked.args };
   return checked.code === "rule_error"
     ? ruleError(checked.problem)
     : new Stop("refused", checked.code, checked.problem);
 }
 
-function parse(call: Call, args: JsonObject): Soon<CheckedCall | Stop> {
-  const { backend, bind } = call.tool.card;
-  if (backend?.kind !== "function" || !backend.parse) return { ...call, args };
+function parse(call: Call, args: JsonObject, parser: NonNullable<FunctionBackend["parse"]>): Soon<CheckedCall | Stop> {
   const accept = (parsed: Parsed): CheckedCall | Stop =>
     parsed.problem === undefined
       ? { ...call, args: parsed.args }
       : new Stop("refused", "invalid_arguments", parsed.problem);
-  const parsed = backend.parse(args, Object.keys(bind));
+  const parsed = parser(args, Object.keys(call.tool.card.bind));
   return parsed instanceof Promise ? parsed.then(accept) : accept(parsed);
 }
 

@@ -1,4 +1,4 @@
-import { messageOf } from "../core/errors.js";
+import { messageOf, RPC } from "../core/errors.js";
 import { isObject, type Json, type JsonObject, parseJson, stringifyJson } from "../core/json.js";
 import type { Log } from "../core/log.js";
 import { Payload } from "../core/payload.js";
@@ -11,6 +11,9 @@ import type { Work } from "./work.js";
 export class ToolError extends Error {
   override readonly name = "ToolError";
 }
+
+/** The arguments of a prompt, which no card checks, are wrong. */
+export class WrongArguments extends ToolError {}
 
 export interface Progress {
   readonly progress: number;
@@ -73,9 +76,11 @@ export async function runHandler(
     const isForModel = error instanceof ToolError;
     if (!isForModel) log.error(`Call ${call} threw: ${error instanceof Error ? error.stack : String(error)}`, { call });
     const message = isForModel ? error.message : `The tool met an internal error. Its log has it under call ${call}.`;
-    return outgoing.method === "tools/call"
-      ? errorResult(message)
-      : { kind: "error", error: { code: -32603, message } };
+    if (outgoing.method === "tools/call") return errorResult(message);
+    return {
+      kind: "error",
+      error: { code: error instanceof WrongArguments ? RPC.invalidParams : RPC.internalError, message },
+    };
   }
   try {
     return deliver(returned);

@@ -141,6 +141,7 @@ test("mounted in a Node server, it serves tools, resources and prompts, and tell
     expect((await client.getPrompt({ name: "plan", arguments: { room: "hall" } })).messages[0].content.text).toBe(
       "Plan the hall.",
     );
+    await expect(client.getPrompt({ name: "plan" })).rejects.toMatchObject({ code: -32602 });
     await expect(client.getPrompt({ name: "secret" })).rejects.toThrow("Unknown prompt");
   }
 
