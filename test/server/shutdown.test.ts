@@ -1,18 +1,10 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { isRunning } from "../sources/harness.js";
 import { RawLineClient } from "../support/clients.js";
 import { Workspace } from "../support/workspace.js";
 
-/** A process whose parent has gone may stay a zombie where nothing reaps it. */
-function isRunning(pid: string): boolean {
-  try {
-    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-  } catch {
-    return false;
-  }
-}
-
-test.runIf(process.platform === "linux").each(["end of input", "SIGINT", "SIGTERM", "SIGHUP"])(
+test.runIf(process.platform === "linux").each(["end of input", "SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"])(
   "on %s no descendant outlives the gateway, and the call in flight is recorded as unknown",
   async (ending) => {
     const space = new Workspace();
@@ -33,14 +25,15 @@ test.runIf(process.platform === "linux").each(["end of input", "SIGINT", "SIGTER
     const client = new RawLineClient(space.launch("serve"));
     client.send({ id: 1, method: "tools/call", params: { name: "shop_hang" } });
     await expect.poll(() => shop.calls().length === 1 && space.read("mute.pids") !== "").toBe(true);
-    const pids = (space.read("shop.pids") + space.read("mute.pids")).match(/\d+/g);
+    const pids = (space.read("shop.pids") + space.read("mute.pids")).match(/\d+/g).map(Number);
     expect(pids.filter(isRunning)).toHaveLength(4);
 
     const { child, finished } = client.process;
+    const children = readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, "utf8").match(/\d+/g).map(Number);
     if (ending === "end of input") child.stdin.end();
     else child.kill(ending as NodeJS.Signals);
-    expect((await finished).status).toBe(0);
-    await expect.poll(() => pids.filter(isRunning)).toEqual([]);
+    expect((await finished).status).toBe(ending === "SIGKILL" ? null : 0);
+    await expect.poll(() => [...pids, ...children].filter(isRunning)).toEqual([]);
     expect(await space.json("log")).toMatchObject([{ status: "unknown" }]);
   },
 );

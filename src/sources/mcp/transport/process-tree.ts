@@ -1,5 +1,6 @@
 import { type ChildProcess, spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
+import { dismissWarden, entrust } from "./warden.js";
 
 /** How long a server gets after end of input, and again after SIGTERM. A host may give the gateway only 500 ms. */
 const GRACE_MS = 100;
@@ -8,6 +9,11 @@ const living = new Set<ProcessTree>();
 
 function killAll(): void {
   for (const tree of living) tree.signal("SIGKILL");
+  void dismissWarden();
+}
+
+function tellWarden(): void {
+  entrust([...living].flatMap((tree) => tree.targets));
 }
 
 /** A server's process and its descendants. None outlives the server, or this process. */
@@ -23,21 +29,34 @@ export class ProcessTree {
   ) {
     if (living.size === 0) process.on("exit", killAll);
     living.add(this);
+    tellWarden();
     this.exited = new Promise((resolve) => {
-      child.once("exit", () => {
+      const ended = (): void => {
+        if (this.isRunning || !living.delete(this)) return;
         clearTimeout(this.timer);
         this.signal("SIGKILL");
-        living.delete(this);
         if (living.size === 0) process.off("exit", killAll);
-        resolve();
-      });
+        resolve(living.size > 0 ? tellWarden() : dismissWarden());
+      };
+      // On Windows, cross-spawn reports a command that was not found with an error in place of the exit.
+      child.on("exit", ended).on("error", ended);
     });
+  }
+
+  /** As `kill` takes them. */
+  get targets(): number[] {
+    return [-this.pid, ...this.descendants];
+  }
+
+  private get isRunning(): boolean {
+    return this.child.exitCode === null && this.child.signalCode === null;
   }
 
   /** End of input, then SIGTERM, then SIGKILL. */
   async end(): Promise<void> {
     if (living.has(this) && !this.timer) {
       this.noteDescendants(this.pid);
+      tellWarden();
       this.child.stdin?.end();
       this.timer = setTimeout(() => {
         this.signal("SIGTERM");
@@ -48,13 +67,12 @@ export class ProcessTree {
   }
 
   signal(signal: NodeJS.Signals): void {
-    const running = this.child.exitCode === null && this.child.signalCode === null;
     if (process.platform === "win32") {
-      if (running) spawnSync("taskkill", ["/pid", String(this.pid), "/t", "/f"], { windowsHide: true });
+      if (this.isRunning) spawnSync("taskkill", ["/pid", String(this.pid), "/t", "/f"], { windowsHide: true });
       return;
     }
-    if (running) this.noteDescendants(this.pid);
-    for (const target of [-this.pid, ...this.descendants]) {
+    if (this.isRunning) this.noteDescendants(this.pid);
+    for (const target of this.targets) {
       try {
         process.kill(target, signal);
       } catch {
