@@ -31,7 +31,8 @@ export interface RpcResponse {
 /** Text that is no usable message, with the error that answers it and what could be told of its envelope. */
 export interface Invalid extends Envelope {
   readonly kind: "invalid";
-  readonly cause: "syntax" | "shape" | "nesting" | "size";
+  /** `foreign` is JSON that does not claim to be JSON-RPC. */
+  readonly cause: "syntax" | "foreign" | "shape" | "nesting" | "size";
   readonly error: RpcError;
 }
 
@@ -91,7 +92,7 @@ export function writeResponse(id: Id | undefined, { result, error }: Reply): str
 
 function classify(value: Json, text?: string): Message {
   if (!isObject(value)) return misshapen({}, "A JSON-RPC message is an object.");
-  if (value.jsonrpc !== "2.0") return misshapen(value, `"jsonrpc" must be "2.0".`);
+  if (value.jsonrpc !== "2.0") return { ...misshapen(value, `"jsonrpc" must be "2.0".`), cause: "foreign" };
   const { id, method } = value;
   if (method === undefined) return responseOf(value, text);
   if (typeof method !== "string") return misshapen(value, `"method" must be a string.`);

@@ -4,14 +4,15 @@ import { canAnswer, type Feature } from "./capabilities.js";
 
 /** The clients that may hear what a server says outside any call: none, unless the connection is one person's. */
 export class Audience {
-  readonly isPrivate: boolean;
-
   /** `owner` is the id of the user whom a `per_user` connection serves. */
   constructor(
     private readonly around: McpSurroundings,
     readonly owner: string | undefined,
-  ) {
-    this.isPrivate = owner !== undefined || !around.manyUsers;
+  ) {}
+
+  /** A reload may add users to a gateway that had none. */
+  get isPrivate(): boolean {
+    return this.owner !== undefined || !this.around.manyUsers;
   }
 
   clients(): readonly Client[] {

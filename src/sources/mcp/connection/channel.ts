@@ -204,7 +204,9 @@ export class Channel implements Receiver {
       if (id === undefined) return false;
       this.settle(id, message.reply);
     } else {
-      return this.handleInvalid(message);
+      // A log line may have an `id` and an `error` too. Only on a request's own stream is it surely meant as the answer.
+      const isNoise = message.cause === "foreign" && (stream === undefined || !message.isResponse);
+      return !isNoise && this.handleInvalid(message);
     }
     return true;
   }
@@ -226,7 +228,8 @@ export class Channel implements Receiver {
   }
 
   private settle(id: wire.Id, answer: Answer): void {
-    if (typeof id === "number") this.take(id)?.(answer);
+    // Some servers give an id back as a string, which the official clients accept.
+    this.take(Number(id))?.(answer);
     this.closeIfSpent();
   }
 

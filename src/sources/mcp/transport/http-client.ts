@@ -135,7 +135,7 @@ export function readBody(response: IncomingMessage, limit: number): Promise<{ te
       resolve("too_large");
       response.destroy();
     });
-    response.on("end", () => resolve({ text: Buffer.concat(chunks).toString() }));
+    response.on("end", () => resolve({ text: Buffer.concat(chunks).toString().trim() }));
     response.on("close", () => resolve("broken"));
   });
 }
