@@ -1,10 +1,14 @@
+import { isoTime } from "../audit/moment.js";
 import { formatDuration } from "../core/duration.js";
 import type { Approval } from "../store/store.js";
 import { printFields } from "./output.js";
-import { isoTime, printValue, reasonFields } from "./wording.js";
+import { printValue, reasonFields } from "./wording.js";
 
 /** All that an approver needs, with the real arguments in full below the card's summary. */
-export function printApproval({ id, state, user, tool, show, reasons, by, expires, args }: Approval): void {
+export function printApproval(approval: Approval): void {
+  const { id, state, user, tool, show, reasons, by, remember, expires, args } = approval;
+  const covers =
+    remember && `a yes also covers this user's other calls of this tool for ${formatDuration(remember.forMs)}`;
   const left = formatDuration(Math.max(expires - Date.now(), 1000));
   printFields([
     ["approval", { text: id, style: "bold" }],
@@ -13,6 +17,7 @@ export function printApproval({ id, state, user, tool, show, reasons, by, expire
     ["summary", show],
     ...reasonFields("why", reasons),
     ...by.map((expression) => ["approver", expression] as const),
+    ["remember", state === "rejected" ? undefined : covers],
     ["expires", state === "rejected" ? undefined : `${isoTime(expires)} (in ${left})`],
   ]);
   printValue("arguments", args);

@@ -5,7 +5,8 @@ import { VERSION } from "../core/version.js";
 import { visibleText } from "../core/visible-text.js";
 import { finishOutput } from "./output.js";
 import { finishStderr, printToStderr } from "./stderr-log.js";
-import { COMMANDS, type Usage } from "./usage.js";
+import type { Usage } from "./usage/section.js";
+import { SECTIONS } from "./usage.js";
 
 const OVERVIEW = `
 Examples:
@@ -28,12 +29,16 @@ async function main(): Promise<number> {
     .showHelpAfterError(`Run "toolcard --help" for the commands.`)
     .addHelpText("after", OVERVIEW)
     .exitOverride();
-  for (const usage of COMMANDS) {
-    declare(program, usage).action(async function (this: Command) {
-      const { run } = await usage.load();
-      status = await run(this.optsWithGlobals() as never, ...(this.processedArgs as never[]));
-    });
+  for (const { heading, commands } of SECTIONS) {
+    program.commandsGroup(`${heading}:`);
+    for (const usage of commands) {
+      declare(program, usage).action(async function (this: Command) {
+        const { run } = await usage.load();
+        status = await run(this.optsWithGlobals() as never, ...(this.processedArgs as never[]));
+      });
+    }
   }
+  program.commandsGroup("Help:").helpCommand("help [command]", "Show a command's flags and examples");
   await program.parseAsync();
   return status;
 }

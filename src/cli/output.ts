@@ -1,14 +1,17 @@
 import { styleText } from "node:util";
 import { stringifyJson } from "../core/json.js";
+import { shortened } from "../core/shortened.js";
 import { visibleLine } from "../core/visible-text.js";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
-/** A table's cell. Its text may be untrusted. */
-export type Cell = string | { readonly text: string; readonly style?: Style };
+/** A table's cell. Its text may be untrusted. With `most` it is cut to that length, or to the terminal's edge. */
+export type Cell = string | { readonly text: string; readonly style?: Style; readonly most?: number };
 
 /** A longer cell pushes the rest of its own row aside, and leaves the other rows alone. */
 const WIDEST_COLUMN = 48;
+/** With less room than this, a cut would leave nothing to read, and the row wraps. */
+const NARROWEST_CUT = 16;
 
 const { stdout } = process;
 let failure: NodeJS.ErrnoException | undefined;
@@ -31,7 +34,7 @@ export function paint(style: Style | undefined, text: string): string {
   return style && stdout.isTTY && stdout.hasColors() ? styleText(style, text) : text;
 }
 
-/** Prints rows with their columns lined up. Nothing is cut. */
+/** Prints rows with their columns lined up. */
 export function printTable(rows: readonly (readonly Cell[])[], headings?: readonly string[]): void {
   const all = headings ? [headings.map((text): Cell => ({ text, style: "bold" })), ...rows] : rows;
   const shown = all.map((row) =>
@@ -45,8 +48,11 @@ export function printTable(rows: readonly (readonly Cell[])[], headings?: readon
       widths[at] = Math.max(widths[at] ?? 0, Math.min(text.length, WIDEST_COLUMN));
   }
   for (const row of shown) {
-    const cells = row.map(({ text, style }, at) => {
+    let room = (stdout.isTTY && stdout.columns) || Number.POSITIVE_INFINITY;
+    const cells = row.map(({ text: whole, style, most }, at) => {
+      const text = most === undefined ? whole : shortened(whole, room < NARROWEST_CUT ? most : Math.min(most, room));
       const gap = at === row.length - 1 ? 0 : Math.max((widths[at] ?? 0) - text.length, 0) + 2;
+      room -= text.length + gap;
       return paint(style, text) + " ".repeat(gap);
     });
     print(cells.join("").trimEnd());

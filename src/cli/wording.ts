@@ -11,12 +11,9 @@ export function verdictCell(verdict: Verdict): Cell {
   return { text: verdict, style: VERDICT_STYLES[verdict] };
 }
 
-export function isoTime(ms: number): string {
-  return new Date(ms).toISOString();
-}
-
-export function shortened(text: string, most: number): string {
-  return text.length <= most ? text : `${text.slice(0, most - 1).replace(/\p{Cs}$/u, "")}…`;
+/** The start of a tool's description, on one line. */
+export function descriptionCell(description: Json | undefined): Cell {
+  return { text: typeof description === "string" ? description.trim().replace(/\s+/g, " ") : "", most: 80 };
 }
 
 export function reasonFields(label: string, reasons: readonly Reason[] = []): [string, string][] {
@@ -32,7 +29,9 @@ export function printValue(heading: string, value: Json | undefined): void {
 
 /** A command to suggest, with the `--config` that this one was given. */
 export function commandLine({ config }: CommonOptions, words: string): string {
-  if (config === "toolcard.yaml") return `toolcard ${words}`;
-  const quoted = /^[\w./:@+-]+$/.test(config) ? config : `'${config.replaceAll("'", "'\\''")}'`;
-  return `toolcard ${words} --config ${quoted}`;
+  return config === "toolcard.yaml" ? `toolcard ${words}` : `toolcard ${words} --config ${shellWord(config)}`;
+}
+
+export function shellWord(text: string): string {
+  return /^[\w./:@+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

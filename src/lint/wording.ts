@@ -1,9 +1,10 @@
+import { shortened } from "../core/shortened.js";
+
 const MOST_NAMED = 5;
 const LONGEST_QUOTE = 100;
 
 export function quoted(text: string): string {
-  const line = text.replace(/\s+/g, " ").trim();
-  return `"${line.length > LONGEST_QUOTE ? `${line.slice(0, LONGEST_QUOTE).replace(/\p{Cs}$/u, "")}…` : line}"`;
+  return `"${shortened(text.replace(/\s+/g, " ").trim(), LONGEST_QUOTE)}"`;
 }
 
 /** `"a", "b" and 7 more`. */

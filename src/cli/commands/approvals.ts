@@ -1,9 +1,10 @@
+import { isoTime } from "../../audit/moment.js";
 import { userNamed } from "../../identity/users.js";
 import { mayAnswer } from "../../pipeline/answer-approval.js";
 import { printApproval } from "../approval-view.js";
 import { type UserOptions, withStore } from "../open.js";
 import { print, printJson } from "../output.js";
-import { commandLine, isoTime } from "../wording.js";
+import { commandLine } from "../wording.js";
 
 export function run(options: UserOptions): Promise<number> {
   return withStore(options, async (store, settings) => {

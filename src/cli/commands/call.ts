@@ -10,7 +10,7 @@ import { type UserOptions, withGateway } from "../open.js";
 import { print, printFields, printJson } from "../output.js";
 import { requestOf } from "../request.js";
 import { printToStderr } from "../stderr-log.js";
-import { commandLine, printValue, reasonFields, verdictCell } from "../wording.js";
+import { commandLine, printValue, reasonFields, shellWord, verdictCell } from "../wording.js";
 
 export function run(options: UserOptions & { dryRun?: boolean }, name: string, json?: string): Promise<number> {
   return withGateway(options, async (gateway) => {
@@ -26,7 +26,7 @@ async function call(options: UserOptions, gateway: Gateway, request: Request): P
   if (options.json) printJson(result?.value ?? { error });
   else if (result) printResult(result.value);
   if (error) printToStderr(visibleLine(error.message));
-  if (code === "unknown_tool") await suggestName(gateway, request);
+  if (code === "unknown_tool") await suggestName(options, gateway, request);
   else if (code && !options.json) printToStderr(visibleText(await nextStep(options, gateway, outcome)));
   return code === undefined && outcome.status === "completed" ? 0 : 1;
 }
@@ -48,7 +48,7 @@ async function explain(options: UserOptions, gateway: Gateway, request: Request)
     printValue("arguments", args);
     printValue("lookups", lookup);
   }
-  if (code === "unknown_tool") await suggestName(gateway, request);
+  if (code === "unknown_tool") await suggestName(options, gateway, request);
   return verdict === "allow" ? 0 : 1;
 }
 
@@ -83,9 +83,14 @@ async function nextStep(options: UserOptions, gateway: Gateway, outcome: Outcome
   ].join("\n");
 }
 
-async function suggestName(gateway: Gateway, { user, params }: Request): Promise<void> {
+async function suggestName(options: UserOptions, gateway: Gateway, { user, params }: Request): Promise<void> {
   const tools = await gateway.toolsFor(user);
   const names = tools.map(({ name }) => name);
   const meant = tools.find(({ id }) => id === params.name)?.name ?? nearest(String(params.name), names);
-  printToStderr(meant ? `Did you mean "${meant}"?` : `"toolcard tools" lists the names that this user can call.`);
+  const lister = commandLine(options, options.user === undefined ? "tools" : `tools --user ${shellWord(options.user)}`);
+  // Without --user the caller is "local", whom a card's `who` seldom admits.
+  const asLocal = options.user === undefined && gateway.settings.users.length > 0;
+  if (meant) printToStderr(visibleLine(`Did you mean "${meant}"?`));
+  else printToStderr(visibleLine(`To list the names that ${user.id} can call: ${lister}`));
+  if (asLocal && !meant) printToStderr("To call as a user from the config, give --user ID.");
 }

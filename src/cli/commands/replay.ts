@@ -1,10 +1,12 @@
 import { existsSync } from "node:fs";
+import { isoTime } from "../../audit/moment.js";
 import { type Replayed, replay } from "../../audit/replay/replay.js";
 import { type Lock, readLock } from "../../catalog/lock-file.js";
 import { loadSettings } from "../../config/load.js";
 import { ConfigError } from "../../core/errors.js";
 import { stringifyJson } from "../../core/json.js";
 import type { Settings } from "../../core/settings.js";
+import { shortened } from "../../core/shortened.js";
 import { visibleLine } from "../../core/visible-text.js";
 import { checkSettings } from "../../gateway/check-settings.js";
 import { createMask } from "../../policy/secrets.js";
@@ -12,10 +14,12 @@ import { openStore } from "../../store/open.js";
 import type { CommonOptions } from "../open.js";
 import { counted, print, printJson, printTable, readerWantsMore } from "../output.js";
 import { printToStderr } from "../stderr-log.js";
-import { isoTime, shortened, verdictCell } from "../wording.js";
+import { verdictCell } from "../wording.js";
 
 export async function run(options: CommonOptions & { readonly against?: string }): Promise<number> {
   if (options.against === undefined) throw new ConfigError("Name the other config: toolcard replay --against FILE");
+  if (!existsSync(options.against))
+    throw new ConfigError(`${options.against} does not exist. Give --against a config file.`);
   const current = loadSettings(options.config);
   const against = loadSettings(options.against);
   const lock = lockOf(current) ?? lockOf(against);

@@ -8,6 +8,7 @@ import type { Finding } from "../../lint/rule.js";
 import { printFinding } from "../lint-findings.js";
 import { type UserOptions, withGateway } from "../open.js";
 import { counted, paint, print, printJson } from "../output.js";
+import { commandLine } from "../wording.js";
 
 interface ReviewOptions extends UserOptions {
   readonly accept?: string | boolean;
@@ -28,13 +29,13 @@ export function run(options: ReviewOptions): Promise<number> {
       for (const change of left) printJson({ ...change, accepted: false, findings: lint(change) });
     } else if (options.accept === undefined) {
       for (const change of left) printChange(change, lint(change));
-      print(summary(left, gateway));
+      print(summary(left, gateway, options));
     } else {
       // A server may have changed again since the last look, so what went in is shown.
       for (const change of accepted) printChange(change, lint(change));
       if (accepted.length > 0) print(`Accepted ${counted(accepted.length, "change")}.`);
       else if (pattern !== undefined) print(`No change matches "${visibleLine(pattern)}". An id is SERVER/NAME.`);
-      print(summary(left, gateway));
+      print(summary(left, gateway, options));
     }
     return left.some(isWaiting) ? 1 : 0;
   });
@@ -67,7 +68,7 @@ function printChange(change: Change, findings: readonly Finding[]): void {
   print();
 }
 
-function summary(left: readonly Change[], { settings, catalog }: Gateway): string {
+function summary(left: readonly Change[], { settings, catalog }: Gateway, options: ReviewOptions): string {
   const waiting = left.filter(isWaiting).length;
   const removed = left.length - waiting;
   const absent = catalog.knowledge.lock
@@ -76,8 +77,11 @@ function summary(left: readonly Change[], { settings, catalog }: Gateway): strin
   const sentences = [
     !existsSync(settings.lockFile ?? "") && absent,
     waiting === 0 && "Nothing waits for review.",
-    waiting > 0 && `${counted(waiting, "definition waits", "definitions wait")}: toolcard review --accept [PATTERN]`,
-    waiting === 0 && removed > 0 && `To drop what was removed from the lock file: toolcard review --accept`,
+    waiting > 0 &&
+      `${counted(waiting, "definition waits", "definitions wait")}: ${commandLine(options, "review --accept [PATTERN]")}`,
+    waiting === 0 &&
+      removed > 0 &&
+      `To drop what was removed from the lock file: ${commandLine(options, "review --accept")}`,
   ];
   return sentences.filter(Boolean).join(" ");
 }

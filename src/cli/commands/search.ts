@@ -5,7 +5,7 @@ import { type UserOptions, withGateway } from "../open.js";
 import { printJson, printTable } from "../output.js";
 import { progressBar } from "../progress-bar.js";
 import { printToStderr } from "../stderr-log.js";
-import { shortened } from "../wording.js";
+import { descriptionCell } from "../wording.js";
 
 interface Options extends UserOptions {
   readonly limit?: string;
@@ -32,8 +32,7 @@ export function run(options: Options, words: readonly string[]): Promise<number>
     } else if (hits.length > 0) {
       const rows = hits.map(({ tool, score }) => {
         const { description } = gateway.finder.listed(tool);
-        const about = typeof description === "string" ? description.trim().replace(/\s+/g, " ") : "";
-        return [score.toFixed(2), tool.name, tool.risk, shortened(about, 80)];
+        return [score.toFixed(2), tool.name, tool.risk, descriptionCell(description)];
       });
       printTable(rows, ["SCORE", "NAME", "RISK", "DESCRIPTION"]);
     }

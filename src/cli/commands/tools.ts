@@ -4,7 +4,7 @@ import { isObject, type Json } from "../../core/json.js";
 import { type UserOptions, withGateway } from "../open.js";
 import { print, printJson, printTable } from "../output.js";
 import { requestOf } from "../request.js";
-import { shortened } from "../wording.js";
+import { commandLine, descriptionCell } from "../wording.js";
 
 export function run(options: UserOptions): Promise<number> {
   return withGateway(options, async (gateway) => {
@@ -13,21 +13,18 @@ export function run(options: UserOptions): Promise<number> {
     if (error) throw new ActRefused(error.message);
     const listed = (result.value.tools as Json[]).filter(isObject);
     if (options.json) printJson({ tools: listed });
-    else if (listed.length === 0) print(`No tool is listed for this user. "toolcard check" may say why.`);
+    else if (listed.length === 0)
+      print(`No tool is listed for this user. This may say why: ${commandLine(options, "check")}`);
     else {
       const known = new Map(gateway.allTools().map((tool) => [tool.name, tool]));
       const rows = listed.map(({ name, description }) => {
         const tool = known.get(String(name));
         // The tier that counts is that of the tool which it is asked to run.
         const risk = tool?.definition === CALL_TOOL ? "any" : tool?.risk;
-        return [String(name), risk ?? "", gateway.parts.mask(tool?.id ?? ""), firstLine(description)];
+        return [String(name), risk ?? "", gateway.parts.mask(tool?.id ?? ""), descriptionCell(description)];
       });
       printTable(rows, ["NAME", "RISK", "ID", "DESCRIPTION"]);
     }
     return 0;
   });
-}
-
-function firstLine(description: Json | undefined): string {
-  return typeof description === "string" ? shortened(description.trim().split(/\r?\n/, 1)[0] ?? "", 80) : "";
 }

@@ -8,7 +8,7 @@ import { visibleLine } from "../../core/visible-text.js";
 import type { CommonOptions } from "../open.js";
 import { counted, print, printJson, printTable } from "../output.js";
 import { printToStderr } from "../stderr-log.js";
-import { commandLine, shortened } from "../wording.js";
+import { commandLine } from "../wording.js";
 import { extendedConfig, saveConfig, settingsForEditing } from "./config-file.js";
 import { hasTerminal, withQuestions } from "./questions.js";
 
@@ -81,7 +81,7 @@ async function pickAtTerminal(operations: readonly Operation[], { json }: OpenAp
         String(index + 1),
         route,
         id === route ? "" : id,
-        shortened(summary, 60),
+        { text: summary, most: 60 },
       ]),
     );
   if (!hasTerminal()) {

@@ -21,7 +21,7 @@ import { configOf, configText, type Drafted, type Trust } from "./draft.js";
 import { printNextSteps } from "./next-steps.js";
 import { hasTerminal, withQuestions } from "./questions.js";
 import { hostConfigs } from "./sources.js";
-import { askTrust, DEFAULT_TRUST, NO_TERMINAL } from "./trust.js";
+import { askTrust, DEFAULT_TRUST, NO_TERMINAL, TIERS_IN_SHORT } from "./trust.js";
 
 const ACTOR = { id: "local", via: "cli" } as const;
 
@@ -114,6 +114,7 @@ async function chooseTrust(
   if (servers.length === 0) return trusts;
   if (!hasTerminal()) log.info(NO_TERMINAL);
   else {
+    log.info(TIERS_IN_SHORT);
     await withQuestions(async (ask) => {
       for (const { name } of servers) trusts.set(name, await askTrust(ask, name, offered.get(name)));
     });

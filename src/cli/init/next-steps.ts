@@ -52,12 +52,8 @@ export function printNextSteps(options: CommonOptions, written: Written): void {
     print("and export it for the toolcard commands in your shell:\n");
     printTable(launch.secrets.map(({ variable, origin }) => [`  ${variable}`, origin]));
   }
-  print(
-    visibleLine(`No host's file was changed. Restart the host, then run: ${commandLine(options, "check")}`).replace(
-      /^/,
-      "\n",
-    ),
-  );
+  print();
+  print(visibleLine(`No host's file was changed. Restart the host, then run: ${commandLine(options, "check")}`));
 }
 
 /** Absolute paths, since a host may start the gateway in any folder and with a bare PATH. */

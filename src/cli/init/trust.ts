@@ -11,6 +11,8 @@ export const DEFAULT_TRUST: Trust = { trusted: true, risk: "write" };
 export const NO_TERMINAL =
   'There is no terminal to ask at, so each server is trusted (its hints set its tools\' tiers), and its other tools get the tier "write": they run without asking. Change "trusted" and "risk" in the config.';
 
+export const TIERS_IN_SHORT = 'Tools of the tier "approval" always ask. The other tiers run without asking.';
+
 /** `guarded` and `restricted` need cards, so they cannot be a whole server's first tier. */
 const OFFERED = ["read", "draft", "write", "approval"] as const;
 
@@ -27,7 +29,7 @@ export async function askTrust(ask: Ask, name: string, tools: readonly Definitio
   const trusted = await ask("  Trust its hints? (yes, no)", "yes", (answer) =>
     /^(y|yes)$/i.test(answer) ? true : /^(n|no)$/i.test(answer) ? false : undefined,
   );
-  const question = `  The tier of ${trusted ? "its tools without hints" : "its tools"}? (${OFFERED.join(", ")}; approval always asks)`;
+  const question = `  Tier of ${trusted ? "tools without hints" : "its tools"}? (${OFFERED.join(", ")})`;
   const risk = await ask(question, trusted ? "write" : "approval", (answer) =>
     OFFERED.find((tier) => tier.startsWith(answer.toLowerCase())),
   );

@@ -1,7 +1,7 @@
+import { isoTime } from "../../audit/moment.js";
 import { type JsonObject, stringifyJson } from "../../core/json.js";
 import { isCall, type RecordedAct, type RecordedCall } from "../../store/record.js";
 import type { Cell } from "../output.js";
-import { isoTime, shortened } from "../wording.js";
 
 export type Entry = RecordedCall | RecordedAct;
 
@@ -35,7 +35,7 @@ export function entryRow(entry: Entry): Cell[] {
   }
   const { id, user, kind, tool, route, parent, args } = entry;
   const what = kind !== "tool" ? `${tool} (${kind})` : parent ? `${tool} (${route})` : tool;
-  return [time, id, user.id, what, outcomeCell(entry), shortened(stringifyJson(args), 100)];
+  return [time, id, user.id, what, outcomeCell(entry), { text: stringifyJson(args), most: 100 }];
 }
 
 export function outcomeCell({ status, code, approver, repeats }: RecordedCall): Cell {

@@ -1,4 +1,4 @@
-import { parseDuration } from "../../core/duration.js";
+import { MOMENT_FORMS, parseMoment } from "../../audit/moment.js";
 import { ConfigError } from "../../core/errors.js";
 import { nearest } from "../../core/nearest.js";
 import type { Code } from "../../core/outcome.js";
@@ -41,8 +41,6 @@ const CODES: Record<Code, true> = {
   input_required: true,
 };
 
-const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d)?)?$/i;
-
 /** A mistyped filter is an error, since an empty list would say that nothing happened. */
 export function readFilter(options: FilterOptions, now: number): RecordFilter & { readonly limit?: number } {
   const { user, tool, status, code, since, until, limit, all } = options;
@@ -66,15 +64,9 @@ function oneOf<T extends string>(flag: string, word: string, known: Record<T, tr
 }
 
 function readTime(flag: string, text: string, now: number): number {
-  const ago = parseDuration(text);
-  if (ago !== undefined) return now - ago;
-  const [, day = "", clock = "00:00", zone = "Z"] = ISO_TIME.exec(text.trim()) ?? [];
-  const time = Date.parse(`${day}T${clock}${zone}`);
-  // Date takes 30 February for 2 March.
-  if (day && !Number.isNaN(time) && new Date(day).toISOString().startsWith(day)) return time;
-  throw new ConfigError(
-    `${flag} takes a duration such as 2h, or a time such as 2026-03-01 or 2026-03-01T09:30+01:00; got ${JSON.stringify(text)}.`,
-  );
+  const time = parseMoment(text, now);
+  if (time !== undefined) return time;
+  throw new ConfigError(`${flag} takes ${MOMENT_FORMS}; got ${JSON.stringify(text)}.`);
 }
 
 function readCount(text: string): number {

@@ -1,9 +1,10 @@
+import { isoTime } from "../../audit/moment.js";
 import { ActRefused } from "../../core/errors.js";
 import type { Actor, User } from "../../core/user.js";
 import type { RecordedCall } from "../../store/record.js";
 import type { Approval, Store } from "../../store/store.js";
 import { paint, print, printFields, printJson, printTable } from "../output.js";
-import { isoTime, printValue, reasonFields, verdictCell } from "../wording.js";
+import { printValue, reasonFields, verdictCell } from "../wording.js";
 import { type Entry, entryJson, entryRow, outcomeCell } from "./entries.js";
 
 /** All that the store knows of one call. */

@@ -1,11 +1,12 @@
 import { pipeline } from "node:stream/promises";
 import * as z from "zod";
+import { isoTime } from "../../audit/moment.js";
 import { type Json, type JsonObject, stringifyJson } from "../../core/json.js";
 import { visibleLine } from "../../core/visible-text.js";
 import { isCall, type RecordedAct, type RecordedCall } from "../../store/record.js";
 import { queryOf } from "../exchange.js";
 import { FILTER, recordFilter } from "./filter.js";
-import { isoTime, type Visit } from "./views.js";
+import type { Visit } from "./views.js";
 
 const EXPORT = FILTER.extend({ format: z.enum(["csv", "jsonl"]).default("csv") });
 const COLUMNS = ["id", "time", "kind", "user", "tool", "args", "status", "code", "rule", "approver", "ms"];

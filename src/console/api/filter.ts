@@ -1,12 +1,9 @@
 import * as z from "zod";
-import { parseDuration } from "../../core/duration.js";
+import { MOMENT_FORMS, parseMoment } from "../../audit/moment.js";
 import type { RecordFilter } from "../../store/record.js";
 import { STATUSES } from "./shapes.js";
 
-const ISO_TIME = z.union([z.iso.datetime({ offset: true }), z.iso.date()]);
-const moment = z.string().refine((text) => parseDuration(text) !== undefined || ISO_TIME.safeParse(text).success, {
-  error: "expected a duration back from now, such as 2h, or a time such as 2026-03-01T09:30:00Z",
-});
+const moment = z.string().refine((text) => parseMoment(text, 0) !== undefined, `expected ${MOMENT_FORMS}`);
 const phrase = z.string().max(500);
 
 /** The parameters that the list and the export share. */
@@ -25,11 +22,8 @@ export const FILTER = z
 
 export function recordFilter(query: z.infer<typeof FILTER>, now: number): RecordFilter {
   const { q, user, tool, status, code, since, until, all } = query;
-  const timeOf = (text: string | undefined): number | undefined => {
-    if (text === undefined) return undefined;
-    const ago = parseDuration(text);
-    return ago === undefined ? Date.parse(text) : now - ago;
-  };
+  const timeOf = (text: string | undefined): number | undefined =>
+    text === undefined ? undefined : parseMoment(text, now);
   const kinds = all ? (["tool", "resource", "prompt", "act"] as const) : (["tool"] as const);
   return { kinds, text: q, user, tool, status, code, since: timeOf(since), until: timeOf(until) };
 }

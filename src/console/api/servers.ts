@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { isoTime } from "../../audit/moment.js";
 import { diffOf } from "../../catalog/change-diff.js";
 import { digestOf } from "../../core/digest.js";
 import { ActRefused } from "../../core/errors.js";
@@ -7,7 +8,7 @@ import { acceptDefinitions, pendingChanges } from "../../gateway/accept.js";
 import { disables } from "../../store/switch-list.js";
 import { bodyOf } from "../exchange.js";
 import type { Changes, ServerView, SwitchView } from "./shapes.js";
-import { isoTime, type Visit } from "./views.js";
+import type { Visit } from "./views.js";
 
 const ACCEPTANCE = z.strictObject({ digests: z.array(z.string()).min(1) });
 const SWITCH = z.strictObject({ pattern: z.string().trim().min(1).max(500), enabled: z.boolean() });

@@ -1,9 +1,10 @@
 import * as z from "zod";
+import { isoTime } from "../../audit/moment.js";
 import { formatDuration, parseDuration } from "../../core/duration.js";
 import { isCall, type RecordedCall } from "../../store/record.js";
 import { queryOf } from "../exchange.js";
 import type { LimitUse, Stats, Tally } from "./shapes.js";
-import { isoTime, type Visit } from "./views.js";
+import type { Visit } from "./views.js";
 
 const BUCKETS = { "1h": 30, "24h": 24, "7d": 28, "30d": 30 } as const;
 const QUERY = z.strictObject({ window: z.enum(["1h", "24h", "7d", "30d"]).default("24h") });

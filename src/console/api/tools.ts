@@ -3,6 +3,7 @@ import { listedTool } from "../../catalog/listed-tool.js";
 import { Cancellation } from "../../core/cancellation.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import type { Request } from "../../core/request.js";
+import { shortened } from "../../core/shortened.js";
 import type { Tool } from "../../core/tool.js";
 import { LOCAL_USER, type User } from "../../core/user.js";
 import { explainCall } from "../../pipeline/explain.js";
@@ -72,7 +73,7 @@ async function rowsFor(visit: Visit): Promise<(tool: Tool) => ToolRow> {
   const visible = new Set((await gateway.toolsFor(user)).map(({ id }) => id));
   return ({ id, name, server, risk, card, definition, quarantined, fault }) => {
     const description = gateway.parts.mask(card.description ?? definition.description ?? "");
-    const summary = typeof description === "string" ? description.trim().slice(0, SUMMARY_CHARS) : "";
+    const summary = typeof description === "string" ? shortened(description.trim(), SUMMARY_CHARS) : "";
     const standing = { visible: visible.has(id), hidden: card.hidden, quarantined, disabled: disables(switches, id) };
     return { id, name, server, risk, summary, ...standing, fault: fault && gateway.parts.mask(fault) };
   };

@@ -1,5 +1,7 @@
+import { isoTime } from "../../audit/moment.js";
 import { formatDuration } from "../../core/duration.js";
 import { stringifyJson } from "../../core/json.js";
+import { shortened } from "../../core/shortened.js";
 import type { User } from "../../core/user.js";
 import { mayAnswer } from "../../pipeline/answer-approval.js";
 import type { RecordedAct, RecordedCall } from "../../store/record.js";
@@ -15,8 +17,6 @@ export interface Visit extends Exchange {
   readonly session: Session;
   readonly id: string;
 }
-
-export const isoTime = (time: number): string => new Date(time).toISOString();
 
 export const personOf = ({ id, roles, tenant }: User): Person => ({ id, roles, tenant });
 
@@ -35,8 +35,7 @@ export function approvalView(approval: Approval, { gateway, session }: Visit): A
 
 export function callRow(call: RecordedCall): CallRow {
   const { id, time, kind, user, tool, route, parent, args, status, code, rule, approver, ms } = call;
-  const text = stringifyJson(args);
-  const preview = text.length > PREVIEW_CHARS ? `${text.slice(0, PREVIEW_CHARS)}…` : text;
+  const preview = shortened(stringifyJson(args), PREVIEW_CHARS);
   const outcome = { status, code, rule, approver, ms };
   return { id, time: isoTime(time), kind, user: user.id, tool, route, parent, preview, ...outcome };
 }
