@@ -61,6 +61,6 @@ export interface Gateway extends Service {
   readonly requestsInFlight: number;
   /** Turns new calls away, and waits up to `waitMs` for those in flight and for tasks. */
   drain(waitMs: number): Promise<void>;
-  /** Ends the servers, settles the calls in flight, and closes the store. */
-  close(): Promise<void>;
+  /** Ends the servers, settles the calls in flight, and closes the store. Hurried, it waits less for the webhook. */
+  close(isHurried?: boolean): Promise<void>;
 }

@@ -3,7 +3,7 @@ import type { Request } from "../core/request.js";
 /** The requests that are being served, so that closing can end them and wait for their records. */
 export class InFlight {
   private readonly requests = new Set<Request>();
-  private emptied: (() => void) | undefined;
+  private readonly waiting: (() => void)[] = [];
 
   get all(): ReadonlySet<Request> {
     return this.requests;
@@ -15,14 +15,11 @@ export class InFlight {
 
   end(request: Request): void {
     this.requests.delete(request);
-    if (this.requests.size === 0) this.emptied?.();
+    if (this.requests.size === 0) while (this.waiting.length > 0) this.waiting.pop()?.();
   }
 
   drained(): Promise<void> {
-    return new Promise((resolve) => {
-      this.emptied = resolve;
-      if (this.requests.size === 0) resolve();
-    });
+    return this.requests.size === 0 ? Promise.resolve() : new Promise((resolve) => this.waiting.push(resolve));
   }
 
   cancelAll(reason: string): void {

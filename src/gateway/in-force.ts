@@ -1,18 +1,13 @@
-import { dirname } from "node:path";
 import { Catalog } from "../catalog/catalog.js";
 import type { Mask } from "../catalog/definitions.js";
 import { Lists } from "../catalog/lists.js";
 import type { Lock } from "../catalog/lock-file.js";
 import type { Log } from "../core/log.js";
 import type { Client } from "../core/request.js";
-import type { ServerSettings, Settings } from "../core/settings.js";
-import { credentialsFor } from "../identity/servers/credential.js";
-import { keyFileOf } from "../identity/servers/key.js";
-import { type Authenticator, createAuthenticator, needsToken } from "../identity/tokens.js";
+import type { Settings } from "../core/settings.js";
+import { type Authenticator, createAuthenticator } from "../identity/tokens.js";
 import type { Directory, Parts, PipelineEvents } from "../pipeline/parts.js";
 import { createMask } from "../policy/secrets.js";
-import type { McpSource } from "../sources/mcp/mcp-source.js";
-import { openMcpSource } from "../sources/mcp/open.js";
 import type { Source } from "../sources/source.js";
 import type { Store } from "../store/store.js";
 import { Backends } from "./card-tools/backends.js";
@@ -23,7 +18,7 @@ import { allReturns, type LocalContent, type LocalTool, localSource, localTools 
 import { maskedLog } from "./masked-log.js";
 import { Finder } from "./search/finder.js";
 import { searchModeTools } from "./search/tools.js";
-import { eraMemory } from "./servers/eras.js";
+import { openServer } from "./servers/open-server.js";
 import { Pool } from "./servers/pool.js";
 import { openTracing } from "./tracing/open-tracing.js";
 import type { Tracing } from "./tracing/tracing.js";
@@ -59,7 +54,15 @@ interface Assembled {
 export class InForce {
   readonly log: Log;
   readonly now: () => number;
-  readonly pool = new Pool({ open: (server) => this.openSource(server), isLocked: () => this.lock !== undefined });
+  readonly pool = new Pool({
+    open: (server) =>
+      openServer(server, this, {
+        signIns: this.options.scratch?.signIns,
+        clients: () => this.around.clients(),
+        offerChanged: () => this.invalidate(),
+      }),
+    isLocked: () => this.lock !== undefined,
+  });
   readonly directory: Directory = new LiveDirectory(this);
   readonly backends = new Backends();
   readonly finder: Finder = new Finder(this, () => this.around.toolsListed());
@@ -172,6 +175,7 @@ export class InForce {
       mask,
       directory: this.directory,
       sourceOf: (server) => this.wrapped(server === "" ? own : this.pool.get(server), server),
+      current: () => this.parts,
       isDraining: () => this.isDraining,
       tracksFlow: allReturns(settings, [...local, ...content]).some((returns) => returns.untrusted || returns.private),
       log: this.log,
@@ -184,42 +188,9 @@ export class InForce {
     const reached = source && (this.options.intercept?.(source, server) ?? source);
     return reached && (this.tracing?.wrap(reached, server) ?? reached);
   }
-
-  private openSource(server: ServerSettings): McpSource {
-    const settings = (): Settings => this.settings;
-    return openMcpSource(server, {
-      log: this.log,
-      get bounds() {
-        return settings().bounds;
-      },
-      get manyUsers() {
-        return needsToken(settings());
-      },
-      ...eraMemory(server, this.around.store, this.now),
-      credentialOf: credentialsFor(this.settings, server, this.options.scratch?.signIns ?? this.around.store),
-      ownFiles: { config: this.settings.file, folder: dirname(keyFileOf(this.settings)) },
-      offerChanged: () => this.invalidate(),
-      clients: () =>
-        this.around
-          .clients()
-          .filter((client) => this.catalog.reaches(client.user, server.name))
-          .map((client) => maskedClient(client, this.configured.mask)),
-    });
-  }
 }
 
 function configure(settings: Settings): Configured {
   const mask = createMask(settings.secrets);
   return { settings, mask, lists: new Lists(mask), authenticate: createAuthenticator(settings) };
-}
-
-/** What a server sends outside any call passes no pipeline, so it is masked here. */
-function maskedClient(client: Client, mask: Mask): Client {
-  const { ask } = client;
-  return {
-    user: client.user,
-    capabilities: client.capabilities,
-    notify: (method, params) => client.notify(method, params && mask(params)),
-    ask: ask && ((request, withdrawn) => ask.call(client, mask(request), withdrawn)),
-  };
 }

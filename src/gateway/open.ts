@@ -11,7 +11,6 @@ import type { User } from "../core/user.js";
 import { needsToken } from "../identity/tokens.js";
 import { userNamed } from "../identity/users.js";
 import type { Parts, PipelineEvents } from "../pipeline/parts.js";
-import { tasksEnded } from "../pipeline/tasks/run-as-task.js";
 import { createMask } from "../policy/secrets.js";
 import type { McpSource } from "../sources/mcp/mcp-source.js";
 import { openStore } from "../store/open.js";
@@ -32,13 +31,10 @@ import { recordConfig } from "./record-config.js";
 import { Reloader } from "./reload.js";
 import type { Finder } from "./search/finder.js";
 import type { Attachment } from "./service.js";
+import { drain, shutDown } from "./stopping.js";
 import { announcements } from "./webhook/announcements.js";
 import { Webhook } from "./webhook/webhook.js";
 import { within } from "./within.js";
-
-// A host may allow 500 ms for all of closing. A single command has no host, and its announcement matters more.
-const SETTLE_MS = 50;
-const WEBHOOK_FLUSH_MS = { eager: 300, "on-demand": 3000 };
 
 /** Throws `ConfigError` or `StoreError`, before any server has been started. */
 export async function openGateway(options: GatewayOptions): Promise<Gateway> {
@@ -167,7 +163,7 @@ class OpenGateway implements Gateway {
   }
 
   async unready(): Promise<string | undefined> {
-    if (this.closed || this.state.isDraining) return "The gateway is stopping.";
+    if (this.state.isDraining) return "The gateway is stopping.";
     try {
       await this.store.ping();
     } catch (error) {
@@ -215,34 +211,14 @@ class OpenGateway implements Gateway {
     return this.inFlight.all.size;
   }
 
-  async drain(waitMs: number): Promise<void> {
-    this.state.isDraining = true;
-    // Tasks come last, since a call in flight may yet become one.
-    await within(
-      waitMs,
-      this.inFlight.drained().then(() => tasksEnded(this.store)),
-    );
+  drain(waitMs: number): Promise<void> {
+    return drain(this.state, this.inFlight, waitMs);
   }
 
-  close(): Promise<void> {
-    this.closed ??= this.shutDown();
+  close(isHurried = this.options.start !== "on-demand"): Promise<void> {
+    const { state, inFlight, reloader, webhook, configRecorded } = this;
+    this.closed ??= shutDown({ state, inFlight, reloader, webhook, configRecorded }, isHurried);
     return this.closed;
-  }
-
-  private async shutDown(): Promise<void> {
-    this.reloader.close();
-    this.finder.close();
-    const began = performance.now();
-    const settled = (): Promise<unknown> =>
-      Promise.all([this.inFlight.drained(), tasksEnded(this.store), this.configRecorded]);
-    // Servers end first, so that their calls are settled as interrupted. What is left waits for something else.
-    await Promise.all([this.state.pool.close(), this.state.backends.close()]);
-    await within(SETTLE_MS, settled());
-    this.inFlight.cancelAll("The gateway is stopping.");
-    await within(SETTLE_MS, settled());
-    const flushMs = WEBHOOK_FLUSH_MS[this.options.start ?? "eager"] - (performance.now() - began);
-    const spans = this.state.tracing && within(Math.max(flushMs, 0), this.state.tracing.close());
-    await Promise.all([this.webhook.close(Math.max(flushMs, 0)), spans, this.store.close()]);
   }
 
   private recordConfig(): void {

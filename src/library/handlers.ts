@@ -5,13 +5,13 @@ import { Payload } from "../core/payload.js";
 import type { LocalContent, LocalTool } from "../gateway/local-tools.js";
 import { type RunContext, runHandler, toolDelivery } from "../sources/function-tool.js";
 import type { Delivery, Source } from "../sources/source.js";
-import { Work } from "../sources/work.js";
+import { LiveWork, Work } from "../sources/work.js";
 import type { DefinedContent } from "./define-content.js";
 import type { DefinedTool } from "./define-tool.js";
 
 /** Makes sources of definitions, and stops their running handlers on close. */
 export class Handlers {
-  private readonly live = new Set<() => void>();
+  private readonly live = new LiveWork();
 
   constructor(private readonly log: () => Log) {}
 
@@ -31,8 +31,8 @@ export class Handlers {
     return { kind, listed, card, source: this.source(handle, deliver) };
   }
 
-  stopAll(): void {
-    for (const stop of this.live) stop();
+  close(): void {
+    this.live.close();
   }
 
   private source(

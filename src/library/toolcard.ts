@@ -2,8 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { mountConsole } from "../console/mount.js";
 import { Cancellation } from "../core/cancellation.js";
 import { ConfigError } from "../core/errors.js";
-import { type JsonObject, parseJson, stringifyJson } from "../core/json.js";
-import type { Code, Outcome, Status } from "../core/outcome.js";
+import { parseJson, stringifyJson } from "../core/json.js";
 import type { Request } from "../core/request.js";
 import type { User } from "../core/user.js";
 import type { Gateway } from "../gateway/gateway.js";
@@ -11,66 +10,26 @@ import { answerApproval } from "../pipeline/answer-approval.js";
 import type { Provider, Toolset, ToolsetOptions } from "../providers/toolset.js";
 import { type McpHandler, mcpHandler } from "../server/http/endpoint.js";
 import { serveStdio } from "../server/stdio.js";
-import type { Progress } from "../sources/function-tool.js";
 import type { DefinedContent } from "./define-content.js";
 import type { DefinedTool } from "./define-tool.js";
 import type { Handlers } from "./handlers.js";
-import { type UserInput, userOf } from "./users.js";
+import {
+  type AsUser,
+  type CallOptions,
+  type CallOutcome,
+  type ListedTool,
+  publicOutcome,
+  type WaitingApproval,
+} from "./shapes.js";
+import { userOf } from "./users.js";
 
 export type Defined = DefinedTool | DefinedContent;
-
-export interface AsUser {
-  /** `local` if left out. */
-  readonly user?: UserInput;
-}
-
-export interface CallOptions extends AsUser {
-  readonly signal?: AbortSignal;
-  readonly onProgress?: (progress: Progress) => void;
-}
-
-/** An MCP tool result. */
-export interface ToolResult<Data = unknown> {
-  readonly content: readonly { readonly type: string; readonly text?: string; readonly [key: string]: unknown }[];
-  readonly structuredContent?: Data;
-  readonly isError?: boolean;
-  readonly _meta?: Readonly<Record<string, unknown>>;
-}
-
-export interface CallOutcome<Data = unknown> {
-  readonly status: Status;
-  readonly code?: Code;
-  /** What the model should read, whatever the status. */
-  readonly result: ToolResult<Data>;
-  /** The call's id on the record. */
-  readonly call: string;
-  readonly approval?: string;
-  readonly task?: string;
-}
-
-/** A tool as `tools/list` gives it. */
-export interface ListedTool {
-  readonly name: string;
-  readonly description?: string;
-  readonly inputSchema: Record<string, unknown>;
-  readonly annotations?: { readonly readOnlyHint?: boolean; readonly [key: string]: unknown };
-  readonly [key: string]: unknown;
-}
-
-export interface WaitingApproval {
-  readonly id: string;
-  readonly user: string;
-  readonly tool: string;
-  readonly args: Readonly<Record<string, unknown>>;
-  readonly show?: string;
-  readonly expires: Date;
-}
 
 /** Tools with their cards: to call in process, to serve over MCP, or to give to a model provider. */
 export class Toolcard {
   readonly #gateway: Gateway;
   readonly #handlers: Handlers;
-  readonly #removers = new Map<Defined, () => void>();
+  readonly #removers: Map<Defined, () => void>;
   readonly #served: { close(): Promise<void> }[] = [];
   #mounted: McpHandler | undefined;
   #closed: Promise<void> | undefined;
@@ -178,7 +137,7 @@ export class Toolcard {
     const connection = serveStdio(this.#gateway, { userId: options.user });
     this.#served.push(connection);
     await connection.closed;
-    await this.close();
+    await this.#close(true);
   }
 
   /** Serves MCP at `/mcp`, on 127.0.0.1 unless `host` says otherwise. */
@@ -189,6 +148,10 @@ export class Toolcard {
     const { listenHttp } = await import("../server/http.js");
     const listener = await listenHttp(this.#gateway, options, mountConsole(this.#gateway));
     this.#served.push(listener);
+    if (this.#closed) {
+      await listener.close();
+      throw new ConfigError("This Toolcard has been closed. Make another with createToolcard.");
+    }
     return listener;
   }
 
@@ -202,9 +165,13 @@ export class Toolcard {
   };
 
   close(): Promise<void> {
+    return this.#close(false);
+  }
+
+  #close(isHurried: boolean): Promise<void> {
     this.#closed ??= (async () => {
-      this.#handlers.stopAll();
-      await Promise.all([this.#gateway.close(), ...this.#served.map((served) => served.close())]);
+      this.#handlers.close();
+      await Promise.all([this.#gateway.close(isHurried), ...this.#served.map((served) => served.close())]);
     })();
     return this.#closed;
   }
@@ -224,9 +191,4 @@ export class Toolcard {
 export function checkDefined(defined: Defined): void {
   if (typeof defined?.handle !== "function")
     throw new ConfigError("Pass what defineTool, defineResource or definePrompt returns.");
-}
-
-function publicOutcome({ status, code, call, approval, task, result, error }: Outcome): CallOutcome {
-  const value: JsonObject = result?.value ?? { content: [{ type: "text", text: error?.message }], isError: true };
-  return { status, code, result: value as unknown as ToolResult, call, approval, task };
 }

@@ -22,8 +22,12 @@ export function shapeAnswer(call: Call, answer: Reply): Reply | Stop {
   return "withheld" in shaped ? withheld("invalid_result", shaped.withheld) : shaped;
 }
 
-export function isFailure(answer: Reply): boolean {
-  return answer.error !== undefined || answer.result.value.isError === true;
+const COMPLETED = { status: "completed" } as const;
+const FAILED = { status: "failed", code: "tool_error" } as const;
+
+/** What the tool's answer says of the call. */
+export function endOf(answer: Reply): typeof COMPLETED | typeof FAILED {
+  return answer.error !== undefined || answer.result.value.isError === true ? FAILED : COMPLETED;
 }
 
 /** The form in which the store keeps an answer for repeats. */

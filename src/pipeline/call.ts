@@ -10,6 +10,7 @@ import { check, judge } from "./judge.js";
 import { type PlannedLookup, planLookups } from "./lookups.js";
 import { answerRepeat, type OnceKey, onceKeyOf } from "./once.js";
 import type { Parts } from "./parts.js";
+import { renew } from "./renew.js";
 import { openState } from "./request-state.js";
 import { resume, run } from "./run.js";
 import { seekYes, takeFormAnswer, Waiting } from "./seek-yes.js";
@@ -36,12 +37,13 @@ export async function callTool(request: Request, parts: Parts): Promise<Outcome>
 }
 
 /** The road of a call whose tool is found: check → answer a repeat → look up → decide → admit → run → settle. */
-export async function takeRoad(unchecked: Call): Promise<Outcome> {
+export async function takeRoad(unchecked: Call, hasAsked = false): Promise<Outcome> {
   let call = unchecked;
   let leaveSteps: (() => Promise<void>) | undefined;
   try {
-    const checked = await check(call);
-    if (checked instanceof Stop) return await stopCall(call, checked);
+    const passed = await check(call);
+    if (passed instanceof Stop) return await stopCall(call, passed);
+    let checked = passed;
     call = checked;
 
     const state = call.request.params.requestState;
@@ -65,19 +67,27 @@ export async function takeRoad(unchecked: Call): Promise<Outcome> {
     if (once instanceof Stop) return await stopCall(call, once);
 
     // After any wait, for a yes or for another call's key, the call is judged again from here.
-    for (let mayAsk = state === undefined; ; ) {
+    for (let mayAsk = state === undefined && !hasAsked; ; ) {
       const repeated = once && (await answerRepeat(checked, once));
       if (repeated) return repeated;
       const attempt = await (hasLookups(call) ? attemptInTurn(checked, once) : attemptCall(checked, once, []));
       const outcome = attempt instanceof Waiting ? await seekYes(attempt, mayAsk) : attempt;
       if (outcome) return outcome;
-      if (attempt) mayAsk = false;
+      if (!attempt) continue;
+      mayAsk = false;
+      const renewed = await renew(checked);
+      if (renewed instanceof Stop) return await stopCall(call, renewed);
+      call = renewed;
+      if (renewed.args === undefined) break;
+      checked = renewed as CheckedCall;
     }
   } catch (error) {
     return stopCall(call, stopForError(call, error));
   } finally {
     if (leaveSteps) await leaveSteps();
   }
+  // The config changed while the call waited.
+  return takeRoad(call, true);
 }
 
 /** An outcome, a wait for a yes, or undefined where another call turned out to have the key. */

@@ -52,6 +52,8 @@ export interface Parts {
   readonly directory: Directory;
   /** Undefined if the server is off. */
   sourceOf(server: string): Source | undefined;
+  /** The parts in force now, which are these unless there has been a reload. */
+  current(): Parts;
   /** Whether the gateway is about to stop, and takes no new call. */
   isDraining(): boolean;
   /** Returns the same value where it holds no secret. */

@@ -4,7 +4,7 @@ import { OUTCOME_KEY, type Outcome } from "../core/outcome.js";
 import type { Payload } from "../core/payload.js";
 import type { Reply } from "../core/request.js";
 import { markOutside, markText } from "../policy/outside-text.js";
-import { isFailure } from "./answer.js";
+import { endOf } from "./answer.js";
 import { type Call, elapsedMs } from "./context.js";
 import { marksOf } from "./flow.js";
 import { labelled, outcomeOfStop } from "./outcomes.js";
@@ -22,7 +22,11 @@ export function present(call: Call, answer: Reply, id = call.id): Soon<Outcome> 
   }
   if (call.parent) return outcomeOf(answer.result, id);
   // `manage_task` hands on another call's result, whose own outcome must not be relabelled.
-  if (call.tool.id === MANAGE_TASK.name) return { status: "completed", call: id, result: answer.result };
+  if (call.tool.definition === MANAGE_TASK) {
+    return claimsOutcome(answer.result)
+      ? { ...endOf(answer), call: id, result: answer.result }
+      : outcomeOf(answer.result, id);
+  }
   const embeds = noteResources(call, answer.result.value);
   if (returns.maxChars === undefined && !call.parts.tracksFlow) return outcomeOf(answer.result, id);
   return guard(call, answer.result, embeds).then(
@@ -55,16 +59,15 @@ function guardError({ tool }: Call, error: RpcError): RpcError {
   return { code: error.code, message: untrusted ? markText(text, tool.name) : text };
 }
 
+/** The outcome is the gateway's word. A server must not make a call that ran look refused or pending. */
 function outcomeOf(result: Payload, call: string): Outcome {
-  if (!isFailure({ result })) {
-    // The outcome is the gateway's word. A server must not make a call that ran look refused or pending.
-    const { _meta } = result.value;
-    const claimsOutcome = isObject(_meta) && _meta[OUTCOME_KEY] !== undefined;
-    const status = "completed";
-    return { status, call, result: claimsOutcome ? labelled(result.value, { status, call }) : result };
-  }
-  const label = { status: "failed", code: "tool_error", call } as const;
-  return { ...label, result: labelled(result.value, label) };
+  const end = endOf({ result });
+  if (end.status === "completed" && !claimsOutcome(result)) return { status: "completed", call, result };
+  return { ...end, call, result: labelled(result.value, { ...end, call }) };
+}
+
+function claimsOutcome({ value: { _meta } }: Payload): boolean {
+  return isObject(_meta) && _meta[OUTCOME_KEY] !== undefined;
 }
 
 /** Notes where the resources that a result names can be read, and says whether it embeds one. */

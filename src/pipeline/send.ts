@@ -4,7 +4,7 @@ import type { JsonObject } from "../core/json.js";
 import type { Permit } from "../core/permit.js";
 import type { Caller } from "../core/request.js";
 import type { Delivery, Outgoing } from "../sources/source.js";
-import { type CheckedCall, scopeOf } from "./context.js";
+import { type Call, type CheckedCall, elapsedMs, scopeOf } from "./context.js";
 
 const METHODS = { tool: "tools/call", resource: "resources/read", prompt: "prompts/get" } as const;
 
@@ -35,7 +35,7 @@ export async function sendAs(
     user: request.user,
     caller: parts.settings.secrets.length > 0 ? masking(call) : request.caller,
     timeoutMs: tool.card.timeoutMs,
-    deadlineMs: tool.card.deadlineMs,
+    deadlineMs: deadlineOf(call),
   };
   try {
     return await source.send(permit, outgoing);
@@ -43,6 +43,12 @@ export async function sendAs(
     parts.log.error(`Call ${call.id} broke off: ${messageOf(error)}`, { call: call.id });
     return { kind: "lost", code: "interrupted", message: `The gateway met a fault while it ran call ${call.id}.` };
   }
+}
+
+/** A step has no longer than is left to its card. */
+function deadlineOf({ tool, parent, request }: Call): number {
+  if (!parent || request.route !== "step") return tool.card.deadlineMs;
+  return Math.min(tool.card.deadlineMs, Math.max(Math.ceil(deadlineOf(parent) - elapsedMs(parent)), 1));
 }
 
 /** Unknown fields go on. The arguments are written anew from the checked value, and our own state never goes. */

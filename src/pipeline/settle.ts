@@ -5,7 +5,7 @@ import type { Permit } from "../core/permit.js";
 import type { Reply } from "../core/request.js";
 import type { Delivery } from "../sources/source.js";
 import type { Settlement } from "../store/store.js";
-import { answerToText, isFailure, maskAnswer, shapeAnswer } from "./answer.js";
+import { answerToText, endOf, maskAnswer, shapeAnswer } from "./answer.js";
 import type { CheckedCall } from "./context.js";
 import { endingOfAnswer, endingOfStop } from "./entries.js";
 import { outcomeOfStop } from "./outcomes.js";
@@ -51,20 +51,14 @@ async function settleLate(call: CheckedCall, permit: Permit, answer: Reply | und
   await write(call, permit, { ...weigh(call, answer).settlement, late: true });
 }
 
-const COMPLETED = { status: "completed" } as const;
-const FAILED = { status: "failed", code: "tool_error" } as const;
-
 function weigh(call: CheckedCall, raw: Reply): { shaped: Reply | Stop; settlement: Settlement } {
   const { atomic, once } = call.tool.card;
-  const failed = isFailure(raw);
-  const free = failed && atomic ? "effects" : undefined;
+  const end = endOf(raw);
+  const free = end.status === "failed" && atomic ? "effects" : undefined;
   try {
     const answer = maskAnswer(call, raw);
     const shaped = shapeAnswer(call, answer);
-    const ending =
-      shaped instanceof Stop
-        ? endingOfStop(call, shaped)
-        : endingOfAnswer(call, failed ? FAILED : COMPLETED, shaped.result);
+    const ending = shaped instanceof Stop ? endingOfStop(call, shaped) : endingOfAnswer(call, end, shaped.result);
     return { shaped, settlement: extended(ending, { free, answer: once && answerToText(answer) }) };
   } catch (error) {
     call.parts.log.error(`The result of call ${call.id} could not be shaped: ${messageOf(error)}`, { call: call.id });

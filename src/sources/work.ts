@@ -5,6 +5,19 @@ import type { Delivery, Outgoing } from "./source.js";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
+const SHUTTING_DOWN = "The gateway is shutting down.";
+
+/** The work under way. Closing stops it, and turns away a call that was admitted just before. */
+export class LiveWork {
+  readonly stops = new Set<() => void>();
+  isClosed = false;
+
+  close(): void {
+    this.isClosed = true;
+    for (const stop of this.stops) stop();
+  }
+}
+
 /** One call to a tool that is not an MCP server's: its time limits, its cancellation, and whether it has been sent. */
 export class Work {
   /** Set this just before the tool can get the call. Until then, any end means that it did not run. */
@@ -30,7 +43,8 @@ export class Work {
   }
 
   /** Runs `job` until it ends, times out or is cancelled. `live` holds the work meanwhile. Never rejects. */
-  run(outgoing: Outgoing, live: Set<() => void>, job: (work: Work) => Promise<Delivery>): Promise<Delivery> {
+  run(outgoing: Outgoing, live: LiveWork, job: (work: Work) => Promise<Delivery>): Promise<Delivery> {
+    if (live.isClosed) return Promise.resolve(unreachable(SHUTTING_DOWN));
     const { timeoutMs, deadlineMs, caller } = outgoing;
     const started = performance.now();
     this.lastSign = started;
@@ -38,7 +52,7 @@ export class Work {
       const finish = (delivery: Delivery): void => {
         clearTimeout(this.timer);
         stopListening?.();
-        live.delete(close);
+        live.stops.delete(close);
         resolve(delivery);
       };
       const stop = (code: "timeout" | "cancelled" | "interrupted", message: string): void => {
@@ -55,12 +69,12 @@ export class Work {
         else if (quiet <= 0) stop("timeout", `The tool gave no answer in ${formatDuration(timeoutMs)}.`);
         else this.timer = setTimeout(watch, Math.ceil(Math.min(quiet, overall, LONGEST_TIMER_MS)));
       };
-      const close = (): void => stop("interrupted", "The gateway is shutting down.");
+      const close = (): void => stop("interrupted", SHUTTING_DOWN);
 
       let stopListening: (() => void) | undefined;
       const done = job(this).catch((error) => (this.sent ? interrupted : unreachable)(messageOf(error)));
       void done.then(finish);
-      live.add(close);
+      live.stops.add(close);
       watch();
       stopListening = caller.cancellation.onCancel(() => stop("cancelled", "The caller cancelled."));
     });

@@ -93,3 +93,11 @@ test("a write whose fate is open is unknown, a read's has failed, and neither is
   server.close().closeAllConnections();
   expect(ending(await toolcard.call("write", { id: "200" }))).toBe("failed unavailable");
 });
+
+test("a body is read in the character set that it names", async () => {
+  const { origin } = await service((_request, response) =>
+    response.setHeader("content-type", "application/json; charset=ISO-8859-1").end(Buffer.from(`{"a":"é"}`, "latin1")),
+  );
+  const toolcard = await open({ get: { risk: "read", http: { url: origin } } });
+  expect((await toolcard.call("get")).result.structuredContent).toEqual({ a: "é" });
+});

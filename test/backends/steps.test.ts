@@ -83,3 +83,10 @@ test("a read card runs no step that writes", async () => {
   expect(ending(await (await open()).call("peek"))).toBe("refused rule_error");
   expect(ran).toEqual([]);
 });
+
+test("a step that is still running ends at its card's deadline", async () => {
+  const hang = defineTool({ name: "hang", description: "Hangs.", risk: "read", run: () => new Promise(() => {}) });
+  const all = { risk: "read", deadline: "300ms", steps: [{ tool: "hang" }] };
+  const toolcard = await openToolcard({ tools: [hang], config: { tools: { all } } });
+  expect(ending(await toolcard.call("all"))).toBe("failed timeout");
+});

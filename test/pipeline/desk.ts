@@ -69,6 +69,7 @@ export async function openDesk(cards, answer = () => data({ ok: true }), { secre
           noteLinks() {},
         },
         sourceOf: (server) => (server === "s" ? source : pageSource(store)),
+        current: () => desk.parts,
         isDraining: () => false,
         mask: createMask(secrets),
         tracksFlow: tools.some(({ card }) => card.returns.untrusted || card.returns.private),

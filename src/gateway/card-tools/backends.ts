@@ -8,13 +8,13 @@ import { unreachable } from "../../sources/deliveries.js";
 import type { GrpcTools } from "../../sources/grpc/grpc-tool.js";
 import type { Delivery, Outgoing, Source } from "../../sources/source.js";
 import type { SqlTools } from "../../sources/sql/sql-tool.js";
-import { Work } from "../../sources/work.js";
+import { LiveWork, Work } from "../../sources/work.js";
 import { fill, UnfitArgument } from "./fill.js";
 import { headersOf, httpRequestOf } from "./http-request.js";
 
 /** What runs the cards that are tools. It outlives reloads, and loads each kind of backend when it is first used. */
 export class Backends {
-  private readonly live = new Set<() => void>();
+  private readonly live = new LiveWork();
   private sql: Promise<SqlTools> | undefined;
   private grpc: Promise<GrpcTools> | undefined;
 
@@ -28,7 +28,7 @@ export class Backends {
   }
 
   async close(): Promise<void> {
-    for (const stop of this.live) stop();
+    this.live.close();
     await Promise.all([this.sql?.then((sql) => sql.close()), this.grpc?.then((grpc) => grpc.close())]);
   }
 

@@ -3,7 +3,7 @@ import type { RpcError } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import type { Store } from "../../store/store.js";
 
-/** How long a task is kept after its last change. */
+/** How long a task is kept after the latest time at which it can end. */
 export const TASK_TTL_MS = 86_400_000;
 
 export type TaskStatus = "working" | "input_required" | "completed" | "failed" | "cancelled";

@@ -13,6 +13,7 @@ import { inputOf, isOver, type StoredTask, saveTask, TASK_TTL_MS } from "./store
 import { hasTasks } from "./views.js";
 
 const TICK_MS = 100;
+const RETRY_MS = 1000;
 
 /** Stands for the client until the call is detached, and from then on for the stored task. */
 export class TaskCaller implements Caller, TaskControl {
@@ -82,9 +83,9 @@ export class TaskCaller implements Caller, TaskControl {
     void this.watch();
   }
 
-  /** Stores the call's outcome as the task's end. Says whether there is a task. */
-  async finish({ status, code, call, result, error }: Outcome): Promise<boolean> {
-    if (!this.stored) return false;
+  /** Stores the call's outcome as the task's end, if there is a task. */
+  async finish({ status, code, call, result, error }: Outcome): Promise<void> {
+    if (!this.stored) return;
     const isCancelled = code === "cancelled";
     await this.update({
       call,
@@ -94,10 +95,17 @@ export class TaskCaller implements Caller, TaskControl {
       error,
       waiting: undefined,
       inputRequests: undefined,
-    });
+    }).catch((error) => this.writeUntilStored(error));
     const { id, tool } = this.stored;
     this.call.parts.events.taskEnded({ id, tool, user: this.call.request.user, outcome: { status, code, call } });
-    return true;
+  }
+
+  /** Otherwise a short outage of the store would leave the task working for ever. */
+  private async writeUntilStored(error: unknown): Promise<unknown> {
+    const { parts } = this.call;
+    if (!this.stored || parts.isDraining() || parts.now() > this.stored.expires) throw error;
+    await sleep(RETRY_MS, undefined, { ref: false });
+    return this.write(this.stored).catch((again) => this.writeUntilStored(again));
   }
 
   private newTask(): StoredTask {

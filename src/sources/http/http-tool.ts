@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import { MIMEType } from "node:util";
 import { messageOf } from "../../core/errors.js";
 import { parseJson } from "../../core/json.js";
 import { nestsDeeperThan } from "../../core/json-scan.js";
@@ -67,7 +68,7 @@ async function deliveryOf(response: IncomingMessage, bounds: Bounds): Promise<De
     const wait = headers["retry-after"] ? `Retry-After: ${headers["retry-after"]}.` : "";
     const heading = [`The service answered HTTP ${status}.`, ADVICE[status], wait].filter(Boolean).join(" ");
     // The body is a block of its own, so that `pick` and `omit` can shape it if it is JSON.
-    const said = body && body.length <= QUOTED_CHARS ? [new TextDecoder().decode(body)] : [];
+    const said = body && body.length <= QUOTED_CHARS ? [decode(body, response)] : [];
     const content = [heading, ...said].filter(Boolean).map((text) => ({ type: "text", text }));
     return { kind: "result", result: Payload.of({ content, isError: true }) };
   }
@@ -81,11 +82,20 @@ async function deliveryOf(response: IncomingMessage, bounds: Bounds): Promise<De
       kind: "result",
       result: Payload.of({ content: [{ type: media, data: body.toString("base64"), mimeType }] }),
     };
-  const text = new TextDecoder().decode(body);
+  const text = decode(body, response);
   if (nestsDeeperThan(text, bounds.nesting)) return tooLarge(`${bounds.nesting} levels of nesting`);
   try {
     return dataResult(parseJson(text));
   } catch {
     return textResult(text);
+  }
+}
+
+function decode(body: Buffer, { headers }: IncomingMessage): string {
+  try {
+    return new TextDecoder(new MIMEType(headers["content-type"] ?? "").params.get("charset") ?? "utf-8").decode(body);
+  } catch {
+    // No type, or a character set that nobody knows.
+    return new TextDecoder().decode(body);
   }
 }

@@ -1,0 +1,58 @@
+// What a program hands to a `Toolcard`, and gets back.
+import type { JsonObject } from "../core/json.js";
+import type { Code, Outcome, Status } from "../core/outcome.js";
+import type { Progress } from "../sources/function-tool.js";
+import type { UserInput } from "./users.js";
+
+export interface AsUser {
+  /** `local` if left out. */
+  readonly user?: UserInput;
+}
+
+export interface CallOptions extends AsUser {
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (progress: Progress) => void;
+}
+
+/** An MCP tool result. */
+export interface ToolResult<Data = unknown> {
+  readonly content: readonly { readonly type: string; readonly text?: string; readonly [key: string]: unknown }[];
+  readonly structuredContent?: Data;
+  readonly isError?: boolean;
+  readonly _meta?: Readonly<Record<string, unknown>>;
+}
+
+export interface CallOutcome<Data = unknown> {
+  readonly status: Status;
+  readonly code?: Code;
+  /** What the model should read, whatever the status. */
+  readonly result: ToolResult<Data>;
+  /** The call's id on the record. */
+  readonly call: string;
+  readonly approval?: string;
+  readonly task?: string;
+}
+
+/** A tool as `tools/list` gives it. */
+export interface ListedTool {
+  readonly name: string;
+  readonly description?: string;
+  readonly inputSchema: Record<string, unknown>;
+  readonly annotations?: { readonly readOnlyHint?: boolean; readonly [key: string]: unknown };
+  readonly [key: string]: unknown;
+}
+
+export interface WaitingApproval {
+  readonly id: string;
+  readonly user: string;
+  readonly tool: string;
+  readonly args: Readonly<Record<string, unknown>>;
+  readonly show?: string;
+  readonly expires: Date;
+}
+
+/** @internal */
+export function publicOutcome({ status, code, call, approval, task, result, error }: Outcome): CallOutcome {
+  const value: JsonObject = result?.value ?? { content: [{ type: "text", text: error?.message }], isError: true };
+  return { status, code, result: value as unknown as ToolResult, call, approval, task };
+}

@@ -1,0 +1,34 @@
+import { expect, test } from "vitest";
+import { defineTool } from "../../src/index.js";
+import { Workspace } from "../support/workspace.js";
+import { ending, openToolcard, said } from "./open.js";
+
+const ana = { user: "ana" };
+
+function site(run) {
+  const space = new Workspace();
+  const tools = [defineTool({ name: "export", description: "Exports.", risk: "write", background: true, run })];
+  return () => openToolcard({ space, tools });
+}
+
+test("a task's result outlasts a restart, for its own user only", async () => {
+  const open = site(() => ({ rows: 3 }));
+  const first = await open();
+  const { task } = await first.call("export", {}, ana);
+  await first.call("manage_task", { task_id: task, wait_seconds: 20 }, ana);
+  await first.close();
+  const second = await open();
+  expect((await second.call("manage_task", { task_id: task }, ana)).result.structuredContent).toEqual({ rows: 3 });
+  expect(ending(await second.call("manage_task", { task_id: task }, { user: "ben" }))).toBe("failed tool_error");
+});
+
+test("closing right after a task has begun leaves no handler running", async () => {
+  const signals = [];
+  const open = site((_args, { signal }) => new Promise(() => signals.push(signal)));
+  const first = await open();
+  const racing = first.call("export", {}, ana);
+  const { task } = await first.call("export", {}, ana);
+  await Promise.all([first.close(), racing]);
+  expect(signals.filter(({ aborted }) => !aborted)).toEqual([]);
+  expect(said(await (await open()).call("manage_task", { task_id: task }, ana))).toMatch(/shutting down|stopped/);
+});
