@@ -50,6 +50,8 @@ test.each([
     "400 with the request's id",
     (response, id) => response.writeHead(400).end(errorFor(id, -32000, "No valid session")),
   ],
+  ["404 with the request's id", (response, id) => response.writeHead(404).end(errorFor(id, -32001, "Not found"))],
+  ["400 in a handler's words", (response, id) => response.writeHead(400).end(errorFor(id, -32602, "Unknown session"))],
 ])("a session turned away with %s costs one handshake, and each call runs once", async (_name, turnAway) => {
   const { raw, call } = await started();
   Object.assign(raw, { session: undefined, turnAway });

@@ -3,6 +3,7 @@ import { Cancellation } from "../../../core/cancellation.js";
 import type { HttpTransport } from "../../../core/settings.js";
 import type { StreamCursor } from "../../../wire/events.js";
 import { HEADER, mirroredHeaders } from "../../../wire/headers.js";
+import { writeRequest } from "../../../wire/message.js";
 import { MODERN_VERSION } from "../../../wire/protocol.js";
 import type { Era } from "../mcp-source.js";
 import type { Server } from "../server.js";
@@ -85,7 +86,7 @@ export class StreamableTransport implements Transport {
   ): Promise<Failure | undefined> {
     const { receiver } = this;
     if ((response.statusCode ?? 0) >= 300) {
-      const refusal = await readRefusal(response, outbound, this.standing);
+      const refusal = await readRefusal(response, outbound, this.standing, () => this.tryListing(id, abort));
       return typeof refusal === "string" ? void receiver.receive(refusal, id) : refusal;
     }
     const session = outbound.method === "initialize" && response.headers[HEADER.session];
@@ -96,6 +97,16 @@ export class StreamableTransport implements Transport {
     if (body === "too_large") return tooLarge(messageBytes);
     if (body === "broken" || receiver.receive(body.text, id)) return undefined;
     return { kind: "lost", problem: `It answered HTTP ${response.statusCode} with no MCP message. Check its url.` };
+  }
+
+  /** Only a refusal is of interest. */
+  private async tryListing(forId: number, abort: Cancellation): Promise<IncomingMessage | undefined> {
+    const headers = { ...POSTING, ...this.legacyHeaders };
+    const body = writeRequest(`after-${forId}`, "tools/list");
+    const { response } = await this.http.request({ method: "POST", headers, body, abort });
+    if (response?.statusCode === 400 || response?.statusCode === 404) return response;
+    response?.destroy();
+    return undefined;
   }
 
   /** A legacy server may close a request's stream and expect it to be resumed. That never sends the request again. */
