@@ -1,36 +1,16 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { expect, test, vi } from "vitest";
-import { vaultNamed } from "../../src/cli/login/vault.js";
 import { StoreError } from "../../src/core/errors.js";
-import { logIn, logOut } from "../../src/identity/servers/login.js";
+import { logOut } from "../../src/identity/servers/login.js";
 import { checkOAuthUrl } from "../../src/identity/servers/oauth-fetch.js";
 import { TokenMask } from "../../src/identity/servers/token-mask.js";
 import { defer } from "../support/cleanup.js";
-import { connectV1, textOf } from "../support/clients.js";
+import { connectV1, RawLineClient, textOf } from "../support/clients.js";
 import { outputOf, Running } from "../support/processes.js";
-import { Workspace } from "../support/workspace.js";
-import { gatewayIn } from "./gateway.js";
+import type { Workspace } from "../support/workspace.js";
 import { startProtectedServer } from "./protected-server.js";
 import { startProvider } from "./provider.js";
-
-const robot = { client_id: "robot", client_secret: "the-secret-of-the-robot" };
-const times = <T>(count: number, make: () => Promise<T>) => Promise.all(Array.from({ length: count }, make));
-
-async function setUp(entry: object = {}, config: object = {}) {
-  const clients = [{ ...robot, grant_types: ["client_credentials"], response_types: [], redirect_uris: [] }];
-  const provider = await startProvider({ accounts: { ana: {}, bob: {} }, clients });
-  const server = await startProtectedServer(provider.issuer);
-  const space = new Workspace({ servers: { mail: { url: server.url, risk: "write", ...entry } }, ...config });
-  const opened = await gatewayIn(space);
-  const vault = (user?: string) => vaultNamed(opened.settings, opened.gateway.store, "mail", user);
-  const visit = async (url: URL) => (await provider.authorize(url)).searchParams;
-  function signIn(account: string, user?: string) {
-    provider.account = account;
-    return logIn(vault(user), async () => ({ redirectUri: "http://127.0.0.1/callback", visit }));
-  }
-  const refreshes = () => provider.granted.filter((grant) => grant === "refresh_token").length;
-  return { provider, server, space, vault, signIn, refreshes, ...opened };
-}
+import { robot, setUp, times } from "./sign-in-site.js";
 
 async function startLogin(space: Workspace) {
   const login = new Running(space.launch("login", "mail"));
@@ -82,6 +62,40 @@ test("five calls in each of two processes meet one expired token, spend one refr
     expect(said.flat()).toEqual(Array(10).fill("ana"));
     expect([refreshes(), server.ran.length]).toEqual([round, 2 + round * 10]);
   }
+});
+
+test("a sign-in lasts through reloads, reaches a server that a reload adds, and does not follow a changed url", async () => {
+  const { provider, server, space, signIn, refreshes } = await setUp();
+  const elsewhere = await startProtectedServer(provider.issuer);
+  const at = (url: string, more = {}) => ({ servers: { mail: { url, risk: "write", ...more } } });
+  space.configure({});
+  const client = new RawLineClient(space.launch("serve"));
+  await client.initialize();
+  const whoami = async () => {
+    const { result, error } = await client.request("tools/call", { name: "mail_whoami" });
+    return result ? textOf(result) : error.message;
+  };
+  let reloads = 0;
+  async function reload(config: object) {
+    space.configure(config);
+    await expect.poll(() => client.process.stderr.match(/Reloaded/g)).toHaveLength(++reloads);
+  }
+  await reload(at(server.url));
+  await client.process.waitFor(/Run `toolcard login mail/);
+  await signIn("ana");
+  await expect.poll(whoami).toBe("ana");
+
+  for (const more of [{ risk: "read" }, { headers: { "x-new": "connection" } }, { per_user: true }]) {
+    server.expireTokens();
+    await reload(at(server.url, more));
+    expect(await times(3, whoami)).toEqual(["ana", "ana", "ana"]);
+  }
+  expect(refreshes()).toBe(3);
+
+  await reload(at(elsewhere.url));
+  expect(await whoami()).toContain("It asks for a sign-in");
+  await reload(at(server.url));
+  expect(await whoami()).toBe("ana");
 });
 
 test("a token that is due is renewed before it is sent", async () => {
