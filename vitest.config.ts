@@ -7,6 +7,7 @@ export default defineConfig({
       process.env.TOOLCARD_SUITE ? `test/suites/${process.env.TOOLCARD_SUITE}/**/*.test.ts` : "test/**/*.test.ts",
     ],
     exclude: process.env.TOOLCARD_SUITE ? [] : ["test/suites/**"],
+    silent: "passed-only",
     testTimeout: 60_000,
     hookTimeout: 60_000,
     maxWorkers: "150%",
