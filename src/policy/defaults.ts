@@ -1,4 +1,4 @@
-import { isObject, type Json, ownValue } from "../core/json.js";
+import { isObject, type Json, ownValue, parseJson, stringifyJson } from "../core/json.js";
 import type { Tool } from "../core/tool.js";
 
 /** Fills in the `default`s of a tool that Toolcard runs itself, so that the rules see them. A server's are never filled in. */
@@ -13,7 +13,8 @@ export function withDefaults({ server, definition, card }: Tool, sent: Json | un
     const given = ownValue(args, name);
     const isAbsent =
       given === undefined || (given === null && typeof schema.type === "string" && schema.type !== "null");
-    if (isAbsent) filled = { ...filled, [name]: schema.default };
+    // A copy: a handler that pushes onto a default list must not change it for the next user.
+    if (isAbsent) filled = { ...filled, [name]: parseJson(stringifyJson(schema.default)) };
   }
   return filled;
 }
