@@ -32,6 +32,7 @@ export class SyntaxFault extends Error {
 }
 
 export const MAX_NESTING = 100;
+export const TOO_DEEP = `The file passes the limit of ${MAX_NESTING} levels.`;
 
 /** Throws `ConfigError`. Where `isText` holds, a number or a boolean is kept as it was typed, so that 1.10 stays 1.10. */
 export function documentOf(
@@ -48,11 +49,14 @@ export function documentOf(
     const root = parse(text);
     return { value: plainValue(root, [], isText), locate: (path, part) => placeOf(offsetOf(root, path, part)) };
   } catch (error) {
+    // A parser recurses, and so runs out of stack before the levels can be counted.
+    if (error instanceof RangeError) throw new ConfigError(`${placeOf(0)}: ${TOO_DEEP}`);
     throw error instanceof SyntaxFault ? new ConfigError(`${placeOf(error.at)}: ${error.message}`) : error;
   }
 }
 
 function plainValue(written: Written, path: Path, isText: (path: Path) => boolean): unknown {
+  if (path.length > MAX_NESTING) throw new SyntaxFault(written.at, TOO_DEEP);
   if ("items" in written) return written.items.map((item, index) => plainValue(item, [...path, index], isText));
   if ("members" in written) {
     const object: Record<string, unknown> = {};

@@ -1,6 +1,5 @@
-import { homedir } from "node:os";
-import { resolve } from "node:path";
 import * as z from "zod";
+import { absolutePath } from "../core/absolute-path.js";
 import { parseDuration } from "../core/duration.js";
 
 // The kinds of value that many keys share. A message completes a sentence that starts with the key's name.
@@ -22,13 +21,15 @@ export const amount = z.preprocess(fromDigits, z.number().min(0));
 export const count = z.preprocess(fromDigits, z.int().min(0));
 export const positiveCount = z.preprocess(fromDigits, z.int().min(1));
 
+/** A hundred years. Much more, and the time at which it ends is no date. */
+const LONGEST_MS = 36_500 * 86_400_000;
+
 /** Gives milliseconds. */
 export const duration = text.transform((written, context) => {
   const ms = parseDuration(written);
-  if (ms !== undefined) return ms;
+  if (ms !== undefined) return ms <= LONGEST_MS ? ms : refuse(context, [], "must be at most 36500d.");
   const message = `${JSON.stringify(written)} is not a duration. Write a number and a unit: 500ms, 30s, 5m, 24h or 7d.`;
-  context.issues.push({ code: "custom", message, input: written });
-  return z.NEVER;
+  return refuse(context, [], message);
 });
 
 export const positiveDuration = duration.refine((ms) => ms > 0, "must be longer than 0.");
@@ -40,10 +41,6 @@ export const webUrl = z
     (url) => /^https?:\/\//i.test(url) && URL.canParse(url),
     "must be a URL that starts with http:// or https://.",
   );
-
-export function absolutePath(folder: string, path: string): string {
-  return resolve(folder, path.replace(/^~(?=$|[\\/])/, homedir));
-}
 
 /** Gives an absolute path. */
 export const pathIn = (folder: string) => filledText.transform((path) => absolutePath(folder, path));
@@ -62,3 +59,5 @@ export function refuse(context: { issues: z.core.$ZodRawIssue[] }, path: Propert
   context.issues.push({ code: "custom", path, message, input: undefined });
   return z.NEVER;
 }
+
+export { absolutePath };

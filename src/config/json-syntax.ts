@@ -1,11 +1,8 @@
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { nestsDeeperThan } from "../core/json-scan.js";
-import { MAX_NESTING, SyntaxFault, type Written } from "./document.js";
+import { SyntaxFault, type Written } from "./document.js";
 
 /** JSON with comments and trailing commas. Throws `SyntaxFault`. */
 export function parseJsonWithComments(text: string): Written {
-  if (nestsDeeperThan(text, MAX_NESTING))
-    throw new SyntaxFault(0, `The file passes the limit of ${MAX_NESTING} levels.`);
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   if (errors[0]) {

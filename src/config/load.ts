@@ -21,7 +21,7 @@ export function loadSettings(file: string, env: Environment = process.env): Sett
     throw new ConfigError(`${file} does not exist. Run "toolcard init" to write it, or name another with --config.`);
   }
   const folder = dirname(resolve(file));
-  const document = readDocument(file, ([section, , key]) => section !== "tools" && TEXT_KEYS.includes(key));
+  const document = readDocument(file, isText);
   // An editor empties the file for a moment as it saves, and that must not pass for a config with no guards.
   if (statSync(file).size === 0) throw new ConfigError(`${file}:1:1: the file is empty. Start with "servers: {}".`);
   return { ...settingsOf(document, folder, env), file: resolve(file), lockFile: join(folder, "toolcard.lock") };
@@ -30,6 +30,11 @@ export function loadSettings(file: string, env: Environment = process.env): Sett
 /** The same keys as a file has, given by a program. Throws `ConfigError`. */
 export function settingsFromObject(config: object, folder: string, env: Environment = process.env): Settings {
   return settingsOf({ value: config, locate: (path) => ["config", ...path].join(".") }, resolve(folder), env);
+}
+
+function isText([section, , key, part]: Path): boolean {
+  if (section !== "tools") return TEXT_KEYS.includes(key);
+  return (key === "http" && part === "headers") || (key === "grpc" && part === "metadata");
 }
 
 let ownCardKeys: ReturnType<typeof cardKeys> | undefined;

@@ -10,14 +10,18 @@ export interface Expanded {
   readonly secrets: readonly string[];
 }
 
-const REFERENCE = /\$\$\{|\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}|\$\{([^}]*)\}/g;
+/** An escape, a variable whose default may hold others, or else something that only looks like one. */
+const REFERENCE = /\$\$\{|\$\{(?:env:)?([A-Za-z_]\w*)(?::-((?:[^$}]|\$(?!\{)|\$\{[^$}]*\})*))?\}|\$\{([^{}]*)\}/g;
 
 export function namesSecret(name: unknown): boolean {
   const words = String(name).replace(/([a-z])([A-Z])/g, "$1_$2");
-  return /(key|token|password|passwd|authorization)(?![a-z])|secret|credential/i.test(words);
+  return /(keys?|token|passwords?|passwd|authorization)(?![a-z])|secret|credential/i.test(words);
 }
 
-/** Fills in `${NAME}`, `${NAME:-default}` and `${env:NAME}` in every string, once. `$${` is a literal `${`. */
+/**
+ * Fills in `${NAME}`, `${NAME:-default}` and `${env:NAME}` in every string, once. `$${` is a literal `${`, and
+ * `${{ args.amount }}` is a dollar sign before a template's placeholder.
+ */
 export function expandVariables(written: unknown, env: Environment, folder: string): Expanded {
   const unset: { path: Path; name: string }[] = [];
   const secrets: string[] = [];
@@ -35,7 +39,7 @@ export function expandVariables(written: unknown, env: Environment, folder: stri
         const given = name !== undefined && Object.hasOwn(env, name) ? env[name] : undefined;
         const isSecretPlace = namesSecret(path.at(-1)) && path.at(-2) !== "once";
         if (given && (isSecretPlace || namesSecret(name))) secrets.push(given);
-        const value = given || (fallback ?? given ?? builtIn.get(name ?? ""));
+        const value = given || ((fallback && expandText(fallback, path)) ?? given ?? builtIn.get(name ?? ""));
         if (value === undefined) unset.push({ path, name: name ?? other ?? "" });
         return value ?? whole;
       },

@@ -71,6 +71,10 @@ test.each([
     `k0: &k0 [x]\n${Array.from({ length: 30 }, (_, n) => `k${n + 1}: &k${n + 1} [*k${n}, *k${n}]`).join("\n")}`,
     "aliases written out",
   ],
+  [`// "\n${"[".repeat(100_000)}`, "limit of 100 levels"],
+  [`a: ${"[".repeat(1_000_000)}`, "limit of 100 levels"],
+  [`a: &a ${"[".repeat(60)}${"]".repeat(60)}\nb: ${"[".repeat(60)}*a${"]".repeat(60)}`, "limit of 100 levels"],
+  ["tools:\n  a/b:\n    approval: { expires: 999999999999d }", "at most 36500d"],
   [`#${" ".repeat(4 * 2 ** 20)}`, "limit of 4 MiB"],
 ])("wrong config %# names its place and its fix", (text, message) => {
   expect(() => load(text)).toThrow(ConfigError);
@@ -86,6 +90,17 @@ test("an unset variable turns off its own server, by name", () => {
     off: undefined,
     transport: { command: "run", args: ["${HOME}"], cwd: space.folder },
   });
+});
+
+test("a dollar sign before a placeholder is text, and a default may name another variable", () => {
+  const card = `{ approval: { show: "Pay \${{ args.n }}" }, owner: "\${A:-\${B}!}", guide: "\${B:-\${A}}" }`;
+  const { cards } = load(`tools:\n  a/b: ${card}\n  a/c: { guide: "${"${".repeat(200_000)}" }`, { B: "b" });
+  expect(cards[0]).toMatchObject({ approval: { show: "Pay ${{ args.n }}" }, owner: "b!", guide: "b" });
+});
+
+test("a header of a card keeps a number as it was typed", () => {
+  const { cards } = load("tools:\n  t: { http: { url: 'http://a.test', headers: { X-Version: 1.10 } } }");
+  expect(cards[0].backend.headers).toEqual({ "X-Version": "1.10" });
 });
 
 test("tokens, and variables under a secret's name, are the secrets", () => {

@@ -1,4 +1,5 @@
 import { mkdirSync, symlinkSync } from "node:fs";
+import { homedir } from "node:os";
 import { expect, test } from "vitest";
 import { RuleError } from "../../src/core/errors.js";
 import { parseJson, stringifyJson } from "../../src/core/json.js";
@@ -111,4 +112,14 @@ test("within follows links, also to what does not exist yet", () => {
   expect(isWithin("src/a")).toBe(false);
   for (const path of ["src/out/../a", "src/loop", "src/a\0"])
     expect(() => isWithin(`${space.folder}/${path}`)).toThrow(RuleError);
+});
+
+test("within's folder may start at the home folder", () => {
+  expect(holds("within(args.path, '~/notes')", scope(JSON.stringify({ path: `${homedir()}/notes/a` })))).toBe(true);
+});
+
+test("timestamp takes the seconds that JSON gives, and matches is also a function", () => {
+  const given = scope('{"at":86400,"id":"ch_1"}');
+  expect(holds("timestamp(args.at) == timestamp('1970-01-02T00:00:00Z')", given)).toBe(true);
+  expect(evaluate("[matches(args.id, '^ch_'), matches(args.id, '^x')]", given)).toEqual([true, false]);
 });

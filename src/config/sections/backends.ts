@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { absolutePath } from "../../core/absolute-path.js";
 import type { GrpcBackend, HttpBackend, SqlBackend, StepsBackend } from "../../core/backend.js";
-import { absolutePath, filledText, flag, pathIn, positiveCount, refuse, text } from "../fields.js";
+import { filledText, flag, pathIn, positiveCount, refuse, text } from "../fields.js";
 import { celText, json, jsonMap } from "./expressions.js";
 
 const METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"] as const;

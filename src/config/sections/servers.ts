@@ -1,9 +1,10 @@
 import { parseEnv } from "node:util";
 import * as z from "zod";
+import { absolutePath } from "../../core/absolute-path.js";
 import { BLANK_CARD } from "../../core/card.js";
 import { messageOf } from "../../core/errors.js";
 import type { ServerSettings } from "../../core/settings.js";
-import { absolutePath, filledText, flag, pathIn, refuse, text, webUrl } from "../fields.js";
+import { filledText, flag, pathIn, refuse, text, webUrl } from "../fields.js";
 import { readText } from "../hosts/parse.js";
 import { headerMap } from "./backends.js";
 import { tier } from "./card.js";

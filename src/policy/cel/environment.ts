@@ -1,5 +1,5 @@
-import { resolve } from "node:path";
 import type { CelEnv } from "@bufbuild/cel";
+import { absolutePath } from "../../core/absolute-path.js";
 import { emailsIn, hostOf } from "../addresses.js";
 import { linearPattern } from "../patterns.js";
 import { within } from "../within.js";
@@ -16,15 +16,16 @@ let environment: CelEnv | undefined;
 export function celEnvironment(): CelEnv {
   if (environment) return environment;
   const { celEnv, celFunc, CelScalar } = cel();
-  const { BOOL, DYN, INT, STRING } = CelScalar;
+  const { BOOL, DOUBLE, DYN, INT, STRING } = CelScalar;
   const funcs = [
     ...celExtensions().strings,
     ...arithmetic(),
-    celFunc("within", [STRING, STRING], BOOL, (path, folder) => within(path, resolve(evaluating.folder, folder))),
+    celFunc("within", [STRING, STRING], BOOL, (path, folder) => within(path, absolutePath(evaluating.folder, folder))),
     celFunc("emails", [DYN], DYN, (value) => emailsIn(toJson(value))),
     celFunc("host", [STRING], STRING, hostOf),
-    // CEL counts seconds here, and the library milliseconds.
-    celFunc("timestamp", [INT], DYN, (seconds) => timestampOf(Number(seconds) * 1000)),
+    celFunc("matches", [STRING, STRING], BOOL, (text, pattern) => linearPattern(pattern).test(text)),
+    // CEL counts seconds here, and the library milliseconds. A count that came in JSON is a double.
+    ...[INT, DOUBLE].map((type) => celFunc("timestamp", [type], DYN, (seconds) => timestampOf(Number(seconds) * 1000))),
   ];
   environment = celEnv({ funcs, re2: { compile: linearPattern } });
   return environment;
