@@ -7,6 +7,7 @@ import type { Mask } from "./definitions.js";
 import { listedTool } from "./listed-tool.js";
 import { distinct } from "./resources.js";
 import { describeGroups, SEARCH_TOOLS, shortList } from "./search-mode.js";
+import { wellFormed } from "./well-formed.js";
 
 /** The member of a list result that holds its items. */
 export type ListKind = "tools" | "prompts" | "resources" | "resourceTemplates";
@@ -36,13 +37,13 @@ export class Lists {
     if (kind === "prompts") {
       const prompts = catalog.promptsFor(user).filter(({ name }) => !isOwn({ name }, "name"));
       return texts.concat(
-        prompts.map((prompt) => this.text(prompt, () => ({ ...this.mask(prompt.definition), name: prompt.name }))),
+        prompts.map((prompt) => this.text(prompt, () => ({ ...this.shown(prompt.definition), name: prompt.name }))),
       );
     }
     const found = distinct(catalog.shelvesFor(user), kind === "resources" ? "resources" : "templates")
       .filter(({ item }) => !isOwn(item, kind === "resources" ? "uri" : "uriTemplate"))
       .filter(({ server, uri }) => kind !== "resources" || catalog.showsResource(user, server.name, uri));
-    return texts.concat(found.map(({ item }) => this.text(item, () => this.mask(item))));
+    return texts.concat(found.map(({ item }) => this.text(item, () => this.shown(item))));
   }
 
   /** One tool as the list shows it. */
@@ -50,7 +51,7 @@ export class Lists {
     let listed = this.listedTools.get(tool);
     if (!listed) {
       const trusted = catalog.servers.get(tool.server)?.trusted ?? true;
-      listed = { ...this.mask(listedTool(tool, trusted)), name: tool.name };
+      listed = { ...this.shown(listedTool(tool, trusted)), name: tool.name };
       this.listedTools.set(tool, listed);
     }
     return listed;
@@ -79,6 +80,10 @@ export class Lists {
   private searchTool(tool: Tool, seen: readonly Tool[], catalog: Catalog): string {
     const listed = this.tool(tool, catalog);
     return stringifyJson({ ...listed, description: `${listed.description}\n\n${this.mask(describeGroups(seen))}` });
+  }
+
+  private shown(item: JsonObject): JsonObject {
+    return wellFormed(this.mask(item));
   }
 
   private text(item: object, listed: () => JsonObject): string {

@@ -33,10 +33,15 @@ export function serverOf(id: string, settings: Settings): ServerSettings | undef
   return settings.servers.find((server) => id.startsWith(`${server.name}/`));
 }
 
-/** The cards that apply to a tool, the weakest first. `own` is the card that a function tool was defined with. */
+/**
+ * The cards that apply to a tool, the weakest first. `own` is the card that a function tool was defined with, or what a
+ * card that is a tool inherits from its steps, which it cannot undo.
+ */
 export function cardsMatching(id: string, settings: Settings, own?: WrittenCard): WrittenCard[] {
   const { exact, patterns } = indexOf(settings);
-  const matching = [...patterns.filter((card) => matchesPattern(card.key, id)), own, exact.get(id)];
+  const written = exact.get(id);
+  const strongest = written?.backend ? [written, own] : [own, written];
+  const matching = [...patterns.filter((card) => matchesPattern(card.key, id)), ...strongest];
   return matching.filter((card) => card !== undefined);
 }
 

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { cardToolDefinitions } from "../../src/catalog/card-tools.js";
 import { joinInstructions } from "../../src/catalog/instructions.js";
 import { listedTool } from "../../src/catalog/listed-tool.js";
 import { cardFor } from "../../src/catalog/merge-cards.js";
@@ -45,6 +46,24 @@ test("of one value, the exact id wins over any pattern, and a later pattern over
   });
   expect(cardFor("s/t", settings)).toMatchObject({ hidden: false, risk: "write" });
   expect(cardFor("s/u", settings).hidden).toBe(true);
+});
+
+test("an exact card's own bind, returns and once leave the rest of a pattern's in force", () => {
+  const settings = settingsOf({
+    "s/*": { bind: { t: "user.tenant" }, once: { key: "args.id" }, returns: { pick: ["a"], untrusted: true } },
+    "s/t": { bind: { u: "user.id" }, once: { for: "1s" }, returns: { max_chars: 9 } },
+  });
+  expect(cardFor("s/t", settings)).toMatchObject({
+    bind: { t: "user.tenant", u: "user.id" },
+    once: { key: "args.id", forMs: 1000 },
+    returns: { pick: ["a"], untrusted: true, maxChars: 9 },
+  });
+});
+
+test("a card cannot undo what it inherits from its steps", () => {
+  const marks = (on) => ({ sends: on, returns: { untrusted: on, private: on } });
+  const settings = settingsOf({ "s/t": marks(true), both: { ...marks(false), steps: [{ tool: "s/t" }] } });
+  expect(catalogOf(settings, {}, { local: cardToolDefinitions(settings) }).tools[0].card).toMatchObject(marks(true));
 });
 
 test.each([

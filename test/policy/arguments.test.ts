@@ -155,3 +155,15 @@ test.each([
 ])("%j in a card's own inputs is a problem", (schema, message) => {
   expect(problemWithInput(schema)).toContain(message);
 });
+
+const LOOKS_AHEAD = { pattern: "^(?=x)" };
+
+test.each([
+  { not: LOOKS_AHEAD },
+  { not: { $ref: "#/properties/a" } },
+  { if: LOOKS_AHEAD, then: false },
+  { oneOf: [{ type: "string", ...LOOKS_AHEAD }, { const: "y" }] },
+])("what cannot be enforced in %j refuses no valid call", (v) => {
+  const schema = object({ a: { $ref: "#/$defs/x" }, b: { $ref: "#/properties/a" }, v }, { $defs: { x: LOOKS_AHEAD } });
+  expect(check(schema, '{"v":"y"}')).toBe('{"v":"y"}');
+});

@@ -29,6 +29,9 @@ export class Enforceable {
   /** The digits of the schemas' own long numbers. */
   readonly longNumbers = new Set<string>();
   private readonly names = new Map<Json, string>();
+  /** Goes up with each gap, and again with each reference to a schema that has one. */
+  private losses = 0;
+  private readonly withGaps = new Set<Json>();
 
   add(schema: Json, isOwn: boolean): Json {
     const place = { root: schema, path: "", isOwn };
@@ -46,8 +49,14 @@ export class Enforceable {
     if (!isSchema(schema))
       this.note(place, `${stringifyJson(schema).slice(0, 40)} is not a schema. Write it as { type: … }`, true);
     if (!isObject(schema)) return schema !== false;
-    const kept = mapMembers(schema, (value, keyword) => this.keyword(keyword, value, place));
-    return modernised(kept);
+    const loosened = new Set<string>();
+    const kept = mapMembers(schema, (value, keyword) => {
+      const before = this.losses;
+      const rewritten = this.keyword(keyword, value, place);
+      if (this.losses > before) loosened.add(keyword);
+      return rewritten;
+    });
+    return modernised(loosened.size > 0 ? neverStricter(kept, loosened) : kept);
   }
 
   private keyword(keyword: string, value: Json, place: Place): Json | undefined {
@@ -89,8 +98,10 @@ export class Enforceable {
     if (name === undefined) {
       name = `d${this.names.size}`;
       this.names.set(target, name);
+      const before = this.losses;
       this.defs[name] = this.rewrite(target, place);
-    }
+      if (this.losses > before) this.withGaps.add(target);
+    } else if (this.withGaps.has(target)) this.losses++;
     return `#/$defs/${name}`;
   }
 
@@ -108,7 +119,8 @@ export class Enforceable {
       schemaPattern(pattern);
       return true;
     } catch {
-      const why = "cannot run in linear time (RE2 has no lookaround or backreferences), or is not valid";
+      const why =
+        "cannot run in linear time (RE2 has no lookaround, backreferences or counts over 1000), or is not valid";
       this.note(place, `the pattern ${stringifyJson(pattern.slice(0, 60))} ${why}`, false);
       return false;
     }
@@ -123,9 +135,21 @@ export class Enforceable {
   }
 
   private note({ path }: Place, problem: string, broken: boolean): undefined {
+    this.losses++;
     this.gaps.push({ message: path ? `at "${path.slice(1)}", ${problem}` : problem, broken });
     return undefined;
   }
+}
+
+/** Under these keywords a subschema that lets more through makes the whole let less through, so they give way too. */
+function neverStricter(schema: JsonObject, loosened: ReadonlySet<string>): JsonObject {
+  const kept = { ...schema };
+  if (loosened.has("not")) delete kept.not;
+  if (loosened.has("if")) delete kept.if;
+  if (loosened.has("contains")) delete kept.maxContains;
+  if (!loosened.has("oneOf") || !kept.oneOf) return kept;
+  const { oneOf, allOf = [], ...rest } = kept;
+  return { ...rest, allOf: [...(allOf as Json[]), { anyOf: oneOf }] };
 }
 
 /** The forms of draft-04, draft-07 and OpenAPI 3.0 as 2020-12 writes them. */

@@ -2,24 +2,63 @@ import { isObject, type Json, type JsonObject } from "../../core/json.js";
 import { resolveRef } from "./document.js";
 import { isSchema, KEYWORDS, mapMembers, mapSubschemas } from "./keywords.js";
 
+const OLD_DIALECT = /^https?:\/\/json-schema\.org\/(draft-0[67]|draft\/2019-09)\/schema#?$/;
+const NEW_DIALECT = /^https?:\/\/json-schema\.org\/draft\/2020-12\/schema#?$/;
+/** Ajv, which the official clients use, refuses to compile these. */
+const REFUSED = new Set(["id", "$async"]);
+const MAX_REF_CHAIN = 32;
+
 /** A bounded schema less what a host could not compile, since one such part can fail its whole list. A sound one is returned itself. */
 export function presentable(root: JsonObject): JsonObject {
+  const isOld = typeof root.$schema === "string" && OLD_DIALECT.test(root.$schema);
+  const named = new Set<string>();
+  const isFirst = (name: string): boolean => !named.has(name) && Boolean(named.add(name));
+
   const mend = (schema: Json): Json => {
     if (!isObject(schema)) return isSchema(schema) ? schema : {};
+    // Only the older drafts write a tuple as a list under `items`.
+    if (!isOld && Array.isArray(schema.items)) {
+      return mend({ ...schema, prefixItems: schema.items, items: schema.additionalItems, additionalItems: undefined });
+    }
     return mapMembers(schema, (value, keyword) =>
-      isUsable(keyword, value, schema, root) ? mapSubschemas(keyword, value, mend) : undefined,
+      isUsable(keyword, value, schema) ? mapSubschemas(keyword, value, mend) : undefined,
     );
+  };
+  const isUsable = (keyword: string, value: Json, schema: JsonObject): boolean => {
+    if (REFUSED.has(keyword) || KEYWORDS.get(keyword)?.fits(value) === false) return false;
+    switch (keyword) {
+      case "$schema":
+        return typeof value === "string" && (OLD_DIALECT.test(value) || NEW_DIALECT.test(value));
+      case "$id":
+        return typeof value === "string" && isFirst(`$id ${value}`);
+      case "$anchor":
+        return typeof value === "string" && /^[a-z_][\w.-]*$/i.test(value) && isFirst(`$anchor ${value}`);
+      case "$ref":
+        return leadsToSchema(value as string, root);
+      case "$dynamicRef":
+      case "$recursiveRef":
+        return typeof value === "string" && value.startsWith("#");
+      case "pattern":
+        return isJavaScriptPattern(value as string);
+      case "patternProperties":
+        return Object.keys(value as JsonObject).every(isJavaScriptPattern);
+      case "nullable":
+        return schema.type !== undefined && (value === true || ![schema.type].flat().includes("null"));
+      case "exclusiveMinimum":
+      case "exclusiveMaximum":
+        return typeof value !== "boolean";
+      default:
+        return true;
+    }
   };
   return mend(root) as JsonObject;
 }
 
-function isUsable(keyword: string, value: Json, schema: JsonObject, root: JsonObject): boolean {
-  if (KEYWORDS.get(keyword)?.fits(value) === false) return false;
-  if (keyword === "$ref") return resolveRef(value as string, root) !== undefined;
-  if (keyword === "pattern") return isJavaScriptPattern(value as string);
-  if (keyword === "patternProperties") return Object.keys(value as JsonObject).every(isJavaScriptPattern);
-  if (keyword === "nullable") return schema.type !== undefined;
-  return !((keyword === "exclusiveMinimum" || keyword === "exclusiveMaximum") && typeof value === "boolean");
+/** False also for references that only lead to each other. */
+function leadsToSchema(ref: string, root: JsonObject, followed = 0): boolean {
+  const target = followed < MAX_REF_CHAIN ? resolveRef(ref, root) : undefined;
+  if (!isObject(target) || typeof target.$ref !== "string") return target !== undefined;
+  return leadsToSchema(target.$ref, root, followed + 1);
 }
 
 function isJavaScriptPattern(source: string): boolean {
