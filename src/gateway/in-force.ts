@@ -2,6 +2,7 @@ import { Catalog } from "../catalog/catalog.js";
 import type { Mask } from "../catalog/definitions.js";
 import { Lists } from "../catalog/lists.js";
 import type { Lock } from "../catalog/lock-file.js";
+import { Cancellation } from "../core/cancellation.js";
 import type { Log } from "../core/log.js";
 import type { Client } from "../core/request.js";
 import type { Settings } from "../core/settings.js";
@@ -68,7 +69,7 @@ export class InForce {
   readonly finder: Finder = new Finder(this, () => this.around.toolsListed());
   readonly tracing: Tracing | undefined;
   /** New calls are turned away, while those that have begun go on. */
-  isDraining = false;
+  readonly stopping = new Cancellation();
   configured: Configured;
   private assembled: Assembled;
   private lastCatalog: Catalog | undefined;
@@ -176,7 +177,7 @@ export class InForce {
       directory: this.directory,
       sourceOf: (server) => this.wrapped(server === "" ? own : this.pool.get(server), server),
       current: () => this.parts,
-      isDraining: () => this.isDraining,
+      stopping: this.stopping,
       tracksFlow: allReturns(settings, [...local, ...content]).some((returns) => returns.untrusted || returns.private),
       log: this.log,
       now: this.now,

@@ -5,6 +5,7 @@ import { ConfigError } from "../core/errors.js";
 import type { Settings } from "../core/settings.js";
 import { pageSource, READ_RESULT } from "../pipeline/read-result.js";
 import { MANAGE_TASK, taskSource } from "../pipeline/tasks/manage-task.js";
+import { unreachable } from "../sources/deliveries.js";
 import type { Source } from "../sources/source.js";
 import type { Store } from "../store/store.js";
 
@@ -53,7 +54,7 @@ export function localSource(tools: readonly LocalTool[], content: readonly Local
   return {
     send: (permit, outgoing) =>
       sources.get(outgoing.definition?.name ?? "")?.send(permit, outgoing) ??
-      Promise.resolve({ kind: "unsent", code: "unavailable", message: "The tool has been removed." }),
+      Promise.resolve(unreachable("The tool has been removed.")),
   };
 }
 

@@ -163,7 +163,7 @@ class OpenGateway implements Gateway {
   }
 
   async unready(): Promise<string | undefined> {
-    if (this.state.isDraining) return "The gateway is stopping.";
+    if (this.state.stopping.cancelled) return "The gateway is stopping.";
     try {
       await this.store.ping();
     } catch (error) {

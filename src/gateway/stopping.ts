@@ -18,7 +18,7 @@ interface Running {
 }
 
 export function drain(state: InForce, inFlight: InFlight, waitMs: number): Promise<void> {
-  state.isDraining = true;
+  state.stopping.cancel();
   // Tasks come last, since a call in flight may yet become one.
   const ended = inFlight.drained().then(() => tasksEnded(state.parts.store));
   return within(waitMs, ended);
@@ -28,7 +28,7 @@ export async function shutDown(running: Running, isHurried: boolean): Promise<vo
   const { state, inFlight, reloader, webhook, configRecorded } = running;
   const { store } = state.parts;
   const began = performance.now();
-  state.isDraining = true;
+  state.stopping.cancel();
   reloader.close();
   state.finder.close();
   const settled = (): Promise<unknown> => Promise.all([inFlight.drained(), tasksEnded(store), configRecorded]);

@@ -29,7 +29,7 @@ export async function callTool(request: Request, parts: Parts): Promise<Outcome>
     const named = beginCall("tool", tool, request, parts);
     const call = isCallTool(tool) ? await unwrapCall(named) : named;
     if ("status" in call) return call;
-    if (parts.isDraining() && request.params.requestState === undefined) return stopCall(call, stops.STOPPING);
+    if (parts.stopping.cancelled && request.params.requestState === undefined) return stopCall(call, stops.STOPPING);
     return mayBecomeTask(call) ? runAsTask(call, takeRoad) : takeRoad(call);
   }
   const unseen = parts.directory.anyToolNamed(name) ?? standIn(name.slice(0, 200));

@@ -9,7 +9,7 @@ export function marksOf(...all: readonly (Seen | Returns | undefined)[]): Seen |
   return marks.untrusted || marks.private ? marks : undefined;
 }
 
-export function touchOf(call: Call, marks?: Seen): FlowTouch | undefined {
+function touchOf(call: Call, marks?: Seen): FlowTouch | undefined {
   return call.parts.tracksFlow ? { windowMs: call.parts.settings.flow.windowMs, marks } : undefined;
 }
 

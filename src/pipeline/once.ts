@@ -10,6 +10,7 @@ import { type CheckedCall, elapsedMs, scopeOf } from "./context.js";
 import { openingOf } from "./entries.js";
 import { touchOnAdmission } from "./flow.js";
 import { labelled, outcomeOfStop } from "./outcomes.js";
+import { pause } from "./pause.js";
 import { present } from "./present.js";
 import { CANCELLED, conflict, disabled, noAnswer, ruleError, Stop } from "./stops.js";
 
@@ -48,7 +49,7 @@ export async function answerRepeat(call: CheckedCall, once: OnceKey): Promise<Ou
       return stopCall(call, new Stop("pending", "approval_pending", message, { approval: held.approval }));
     }
     if (call.tool.card.background) await call.request.caller.task?.detach();
-    await store.changed(250);
+    await pause(call);
   }
 }
 

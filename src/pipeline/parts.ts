@@ -1,3 +1,4 @@
+import type { Cancellation } from "../core/cancellation.js";
 import type { Json } from "../core/json.js";
 import type { Log } from "../core/log.js";
 import type { Outcome } from "../core/outcome.js";
@@ -54,8 +55,8 @@ export interface Parts {
   sourceOf(server: string): Source | undefined;
   /** The parts in force now, which are these unless there has been a reload. */
   current(): Parts;
-  /** Whether the gateway is about to stop, and takes no new call. */
-  isDraining(): boolean;
+  /** Cancelled once the gateway is about to stop, and takes no new call. */
+  readonly stopping: Cancellation;
   /** Returns the same value where it holds no secret. */
   mask<T extends Json>(value: T): T;
   /** Whether any card or server marks what it returns. If none does, `seen` is neither read nor kept. */

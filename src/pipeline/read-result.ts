@@ -1,11 +1,11 @@
 import type { Seen } from "../core/card.js";
 import { newRandomId } from "../core/ids.js";
-import type { JsonObject } from "../core/json.js";
 import { Payload } from "../core/payload.js";
 import type { Definition } from "../core/tool.js";
 import { cutResult, pageOf } from "../policy/cut.js";
 import { markOutside } from "../policy/outside-text.js";
-import type { Outgoing, Source } from "../sources/source.js";
+import { errorResult, unreachable } from "../sources/deliveries.js";
+import type { Delivery, Outgoing, Source } from "../sources/source.js";
 import type { Store } from "../store/store.js";
 import type { Call } from "./context.js";
 
@@ -51,25 +51,17 @@ export async function cutToSize({ tool, parts, request }: Call, result: Payload,
 export function pageSource(store: Store): Source {
   return {
     send: (_permit, outgoing) =>
-      readPage(store, outgoing).then(
-        (result) => ({ kind: "result", result }),
-        () => ({ kind: "unsent", code: "unavailable", message: "The stored result could not be read." }),
-      ),
+      readPage(store, outgoing).catch(() => unreachable("The stored result could not be read.")),
   };
 }
 
-async function readPage(store: Store, { params, user }: Outgoing): Promise<Payload> {
+async function readPage(store: Store, { params, user }: Outgoing): Promise<Delivery> {
   const { id, offset = 0 } = params.arguments as { id: string; offset?: number };
   const document = await store.documents.get(KIND, id);
-  if (document?.owner !== user.id) return failure("No result has this id, or it has expired. Call the tool again.");
+  if (document?.owner !== user.id) return errorResult("No result has this id, or it has expired. Call the tool again.");
   const { whole, maxChars, tool, name, windowMs, marks } = document.value as Kept;
-  if (await store.switches.isDisabled(tool)) return failure(`An operator has turned ${name} off.`);
+  if (await store.switches.isDisabled(tool)) return errorResult(`An operator has turned ${name} off.`);
   if (marks) await store.flow.touch(user.id, { windowMs, marks });
   const page = Payload.of(pageOf(whole, Number(offset), maxChars, id));
-  return marks?.untrusted ? markOutside(page, name) : page;
-}
-
-function failure(text: string): Payload {
-  const result: JsonObject = { content: [{ type: "text", text }], isError: true };
-  return Payload.of(result);
+  return { kind: "result", result: marks?.untrusted ? markOutside(page, name) : page };
 }

@@ -9,6 +9,7 @@ import type { Approval } from "../store/store.js";
 import { stopCall } from "./conclude.js";
 import { canShowForm, confirmForm, FORM_KEY, readConfirmation } from "./confirm-form.js";
 import type { Call, CheckedCall } from "./context.js";
+import { pause } from "./pause.js";
 import { sealState } from "./request-state.js";
 import { awaitingApproval, CANCELLED, invalidState, notRun, rejected, type Stop } from "./stops.js";
 
@@ -35,7 +36,7 @@ export async function seekYes({ call, approval, isNew }: Waiting, mayAsk: boolea
   if (isNew) call.parts.events.approvalAsked(approval);
   if (caller.task?.isNative) return waitAsTask(call, approval, caller.task);
   const waitMs = mayAsk ? call.tool.card.approval.waitMs : 0;
-  if (waitMs > 0 && (await waitForAnswer(call, approval, waitMs))) return undefined;
+  if (waitMs > 0 && (await waitForAnswer(call, approval, waitMs, call.parts.stopping))) return undefined;
   const link = await inboxLink(call.parts.store, approval.id);
   return stopCall(call, caller.cancellation.cancelled ? CANCELLED : awaitingApproval(approval, link));
 }
@@ -54,7 +55,9 @@ export async function takeFormAnswer(call: CheckedCall, id: string): Promise<Sto
 /** A client with tasks need not repeat the call: its task runs when the yes comes. */
 async function waitAsTask(call: CheckedCall, approval: Approval, task: TaskControl): Promise<Outcome | undefined> {
   await task.detach(approval.id);
-  if (!(await waitForAnswer(call, approval, Number.POSITIVE_INFINITY))) return stopCall(call, CANCELLED);
+  if (!(await waitForAnswer(call, approval, Number.POSITIVE_INFINITY, call.parts.stopping))) {
+    return stopCall(call, call.request.caller.cancellation.cancelled ? CANCELLED : awaitingApproval(approval));
+  }
   if ((await call.parts.store.approvals.find(approval.id))?.state === "expired") {
     return stopCall(call, notRun("timeout", `Approval ${approval.id} expired with no answer`));
   }
@@ -102,13 +105,13 @@ async function answer({ parts, request }: Call, approval: Approval, yes: boolean
   }
 }
 
-async function waitForAnswer(call: Call, { id }: Approval, waitMs: number, until?: Cancellation): Promise<boolean> {
+async function waitForAnswer(call: Call, { id }: Approval, waitMs: number, until: Cancellation): Promise<boolean> {
   const { store } = call.parts;
   const { cancellation } = call.request.caller;
   const end = performance.now() + waitMs;
   while (performance.now() < end) {
-    await store.changed(Math.min(250, end - performance.now()));
-    if (cancellation.cancelled || until?.cancelled) return false;
+    await pause(call, end - performance.now(), until);
+    if (cancellation.cancelled || until.cancelled) return false;
     if ((await store.approvals.find(id))?.state !== "waiting") return true;
   }
   return false;

@@ -90,3 +90,16 @@ test("a step that is still running ends at its card's deadline", async () => {
   const toolcard = await openToolcard({ tools: [hang], config: { tools: { all } } });
   expect(ending(await toolcard.call("all"))).toBe("failed timeout");
 });
+
+test("a background card that waited for a step's yes goes on as a task", async () => {
+  const job = { risk: "write", background: true, steps: [{ tool: "note" }, { tool: "refund" }] };
+  const { ran, open } = desk({ job, refund: { risk: "approval" } });
+  const toolcard = await open();
+  const finish = async () => {
+    const { task } = await toolcard.call("job", {}, ana);
+    return (await toolcard.call("manage_task", { task_id: task, wait_seconds: 20 }, ana)).result;
+  };
+  await toolcard.approve((await finish())._meta["toolcard/outcome"].approval, ana);
+  expect((await finish()).structuredContent).toMatchObject({ by: "ana" });
+  expect(ran).toEqual(["note", "refund"]);
+});

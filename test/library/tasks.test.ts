@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
 import { defineTool } from "../../src/index.js";
+import { modernRequest } from "../server/requests.js";
+import { RawHttpClient } from "../support/clients.js";
 import { Workspace } from "../support/workspace.js";
 import { ending, openToolcard, said } from "./open.js";
 
@@ -31,4 +33,25 @@ test("closing right after a task has begun leaves no handler running", async () 
   await Promise.all([first.close(), racing]);
   expect(signals.filter(({ aborted }) => !aborted)).toEqual([]);
   expect(said(await (await open()).call("manage_task", { task_id: task }, ana))).toMatch(/shutting down|stopped/);
+});
+
+test("a task that waits for a yes outlasts a restart, and then runs once", async () => {
+  const space = new Workspace();
+  let runs = 0;
+  const pay = defineTool({ name: "pay", description: "Pays.", risk: "approval", run: () => ({ runs: ++runs }) });
+  async function serve() {
+    const toolcard = await openToolcard({ space, tools: [pay] });
+    const client = new RawHttpClient(await toolcard.serveHttp({ port: 0 }));
+    const capabilities = { extensions: { "io.modelcontextprotocol/tasks": {} } };
+    const send = async (method, params) =>
+      (await client.post(...modernRequest(method, params, capabilities))).messages[0].result;
+    return { toolcard, send };
+  }
+  const first = await serve();
+  const { taskId } = await first.send("tools/call", { name: "pay" });
+  await first.toolcard.close();
+  expect(first.toolcard.logged).toEqual([]);
+  const { toolcard, send } = await serve();
+  await toolcard.approve((await toolcard.approvals())[0].id);
+  await expect.poll(() => send("tasks/get", { taskId })).toMatchObject({ result: { structuredContent: { runs: 1 } } });
 });

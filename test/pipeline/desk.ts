@@ -70,7 +70,7 @@ export async function openDesk(cards, answer = () => data({ ok: true }), { secre
         },
         sourceOf: (server) => (server === "s" ? source : pageSource(store)),
         current: () => desk.parts,
-        isDraining: () => false,
+        stopping: new Cancellation(),
         mask: createMask(secrets),
         tracksFlow: tools.some(({ card }) => card.returns.untrusted || card.returns.private),
         events: { approvalAsked: ({ id }) => desk.announced.push(id), callEnded() {}, taskEnded() {} },

@@ -2,12 +2,13 @@ import { byName, sameDefinition } from "../../catalog/definitions.js";
 import type { Permit } from "../../core/permit.js";
 import type { ServerSettings } from "../../core/settings.js";
 import type { Offer } from "../../core/tool.js";
+import { unreachable } from "../../sources/deliveries.js";
 import type { McpSource } from "../../sources/mcp/mcp-source.js";
 import type { Delivery, Outgoing, Source } from "../../sources/source.js";
 import { within } from "../within.js";
 
 /** How long a list, or a name that may be its, waits for a server's first start. */
-export const FIRST_START_MS = 10_000;
+const FIRST_START_MS = 10_000;
 
 export interface SlotHost {
   open(server: ServerSettings): McpSource;
@@ -104,5 +105,5 @@ function isCurrent(judged: NonNullable<Outgoing["definition"]>, offer: Offer): b
 }
 
 function unavailable(message: string): Promise<Delivery> {
-  return Promise.resolve({ kind: "unsent", code: "unavailable", message });
+  return Promise.resolve(unreachable(message));
 }

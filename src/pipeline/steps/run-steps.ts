@@ -7,6 +7,7 @@ import { stopCall } from "../conclude.js";
 import { type Call, type CheckedCall, elapsedMs } from "../context.js";
 import { openingOf } from "../entries.js";
 import { touchOnAdmission } from "../flow.js";
+import { takeTurn } from "../holds.js";
 import { dataOf, textOf } from "../lookups.js";
 import { outcomeOfStop } from "../outcomes.js";
 import { confirmsNextRound, formOutcome } from "../seek-yes.js";
@@ -25,15 +26,8 @@ export function hasSteps({ tool }: Call): boolean {
 }
 
 /** Identical calls take turns, so that one cannot start afresh while another is about to save its place. */
-export async function holdSteps(call: CheckedCall): Promise<(() => Promise<void>) | Stop> {
-  const { store, log } = call.parts;
-  const letGo = await store.hold(
-    [`steps:${progressKey(call)}`],
-    call.tool.card.timeoutMs,
-    call.request.caller.cancellation,
-  );
-  if (!letGo) return notRun("timeout", "The same call is still running");
-  return () => letGo().catch((error) => log.error(`Call ${call.id} could not give up its turn: ${messageOf(error)}`));
+export function holdSteps(call: CheckedCall): ReturnType<typeof takeTurn> {
+  return takeTurn(call, [`steps:${progressKey(call)}`], "The same call is still running");
 }
 
 /** Takes up a call at the step that waited. It is the same call: not decided, charged or asked again. */
@@ -47,8 +41,18 @@ export async function resumeSteps(again: CheckedCall, road: Road): Promise<Outco
   if (permit === "disabled") return stopCall(again, disabled(again));
   if (!permit) return undefined;
   const call = { ...again, id: saved.call, time: saved.time, facts: { seen: saved.seen } };
-  if (!saved.isStale) return runSteps(call, permit, road, saved);
-  return fail(call, permit, "the next step", ruleError("the card's steps were changed while it waited"), saved.effects);
+  if (saved.isStale) {
+    return fail(
+      call,
+      permit,
+      "the next step",
+      ruleError("the card's steps were changed while it waited"),
+      saved.effects,
+    );
+  }
+  // If the task cannot be stored, the caller simply waits for the rest.
+  if (call.tool.card.background) await call.request.caller.task?.detach().catch(() => {});
+  return runSteps(call, permit, road, saved);
 }
 
 /** Runs an admitted `steps` card until it ends or a step waits for a yes. Never rejects. */

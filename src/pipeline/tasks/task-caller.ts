@@ -25,6 +25,7 @@ export class TaskCaller implements Caller, TaskControl {
   private readonly asked = new Map<string, { request: InputRequest; answer(reply: Reply): void }>();
   private stored: StoredTask | undefined;
   private saving: Promise<unknown> = Promise.resolve();
+  private isLeft = false;
   private progressText: string | undefined;
 
   /** `detached` hears of the task once it is stored. `adopted` is a task whose process has died. */
@@ -85,7 +86,9 @@ export class TaskCaller implements Caller, TaskControl {
 
   /** Stores the call's outcome as the task's end, if there is a task. */
   async finish({ status, code, call, result, error }: Outcome): Promise<void> {
-    if (!this.stored) return;
+    // Only a gateway that stops gives up on a yes. The task is left waiting, for the next process to take over.
+    this.isLeft = this.stored?.waiting !== undefined && status === "pending";
+    if (!this.stored || this.isLeft) return;
     const isCancelled = code === "cancelled";
     await this.update({
       call,
@@ -103,7 +106,7 @@ export class TaskCaller implements Caller, TaskControl {
   /** Otherwise a short outage of the store would leave the task working for ever. */
   private async writeUntilStored(error: unknown): Promise<unknown> {
     const { parts } = this.call;
-    if (!this.stored || parts.isDraining() || parts.now() > this.stored.expires) throw error;
+    if (!this.stored || parts.stopping.cancelled || parts.now() > this.stored.expires) throw error;
     await sleep(RETRY_MS, undefined, { ref: false });
     return this.write(this.stored).catch((again) => this.writeUntilStored(again));
   }
@@ -162,7 +165,7 @@ export class TaskCaller implements Caller, TaskControl {
 
   /** Carries progress to the store and the user's input from it, since either may be in another process. */
   private async watch(): Promise<void> {
-    while (this.stored && !isOver(this.stored)) {
+    while (this.stored && !isOver(this.stored) && !this.isLeft) {
       await sleep(TICK_MS, undefined, { ref: false });
       try {
         if (this.progressText && this.progressText !== this.stored.message)
