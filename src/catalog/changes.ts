@@ -1,6 +1,6 @@
 import type { Settings } from "../core/settings.js";
 import type { Definition, Offer } from "../core/tool.js";
-import type { Mask } from "./definitions.js";
+import type { Mask } from "../policy/secrets.js";
 import { nameEntries } from "./entries.js";
 import { type Lock, type LockEntry, type LockedServer, NOTHING_LOCKED } from "./lock-file.js";
 import { type Standing, standingOf } from "./standing.js";

@@ -1,8 +1,8 @@
 import { digestOf } from "../core/digest.js";
-import { type Json, stringifyJson } from "../core/json.js";
+import { stringifyJson } from "../core/json.js";
 import type { Definition } from "../core/tool.js";
 
-export type Mask = <T extends Json>(value: T) => T;
+export type { Mask } from "../policy/secrets.js";
 
 const digests = new WeakMap<Definition, string>();
 const indexes = new WeakMap<readonly Definition[], Map<string, Definition>>();

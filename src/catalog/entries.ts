@@ -1,6 +1,6 @@
 import type { ServerSettings, Settings } from "../core/settings.js";
 import type { Offer } from "../core/tool.js";
-import type { Mask } from "./definitions.js";
+import type { Mask } from "../policy/secrets.js";
 import { type Lock, NOTHING_LOCKED } from "./lock-file.js";
 import { cardFor } from "./merge-cards.js";
 import { assignNames, type Claim, prefixOf } from "./names.js";

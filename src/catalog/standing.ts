@@ -1,5 +1,6 @@
 import type { Definition, Offer } from "../core/tool.js";
-import { byName, type Mask, sameDefinition } from "./definitions.js";
+import type { Mask } from "../policy/secrets.js";
+import { byName, sameDefinition } from "./definitions.js";
 import type { LockEntry, LockedServer } from "./lock-file.js";
 
 /** How one tool or prompt stands with the lock file. */

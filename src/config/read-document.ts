@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { ConfigError } from "../core/errors.js";
 import { type Document, documentOf, type Path, type Written } from "./document.js";
-import { readText } from "./hosts/parse.js";
 import { parseJsonWithComments } from "./json-syntax.js";
+import { readText } from "./read-text.js";
 import { parseYaml } from "./yaml-syntax.js";
 
 const MAX_BYTES = 4 * 2 ** 20;

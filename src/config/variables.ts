@@ -15,7 +15,9 @@ const REFERENCE = /\$\$\{|\$\{(?:env:)?([A-Za-z_]\w*)(?::-((?:[^$}]|\$(?!\{)|\$\
 
 export function namesSecret(name: unknown): boolean {
   const words = String(name).replace(/([a-z])([A-Z])/g, "$1_$2");
-  return /(keys?|token|passwords?|passwd|authorization)(?![a-z])|secret|credential/i.test(words);
+  return /(keys?|token|passwords?|passwd|authorization)(?![a-z])|secret|credential|(?<![a-z])(pass|passphrase|pat|cookie)(?![a-z])/i.test(
+    words,
+  );
 }
 
 /**

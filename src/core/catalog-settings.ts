@@ -18,5 +18,3 @@ export interface CatalogSettings {
   readonly pinned: readonly string[];
   readonly embeddings?: EmbeddingSettings;
 }
-
-export const DEFAULT_CATALOG: CatalogSettings = { mode: "all", pinned: [] };

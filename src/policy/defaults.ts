@@ -1,8 +1,10 @@
 import { isObject, type Json, ownValue, parseJson, stringifyJson } from "../core/json.js";
 import type { Tool } from "../core/tool.js";
+import { parametersOf } from "./schema/parameters.js";
 
 /** Fills in the `default`s of a tool that Toolcard runs itself, so that the rules see them. A server's are never filled in. */
-export function withDefaults({ server, definition, card }: Tool, sent: Json | undefined): Json | undefined {
+export function withDefaults(tool: Tool, sent: Json | undefined): Json | undefined {
+  const { server, definition, card } = tool;
   const properties = server === "" && isObject(definition.inputSchema) ? definition.inputSchema.properties : undefined;
   const args = sent ?? {};
   if (!isObject(properties) || !isObject(args)) return sent;
@@ -12,7 +14,7 @@ export function withDefaults({ server, definition, card }: Tool, sent: Json | un
     if (!isObject(schema) || schema.default === undefined || Object.hasOwn(card.bind, name)) continue;
     const given = ownValue(args, name);
     const isAbsent =
-      given === undefined || (given === null && typeof schema.type === "string" && schema.type !== "null");
+      given === undefined || (given === null && !parametersOf(tool).expected.member(name).allows("null"));
     // A copy: a handler that pushes onto a default list must not change it for the next user.
     if (isAbsent) filled = { ...filled, [name]: parseJson(stringifyJson(schema.default)) };
   }

@@ -111,6 +111,11 @@ test("tokens, and variables under a secret's name, are the secrets", () => {
   expect(settings.servers.map(({ roots }) => roots)).toEqual([false, false]);
 });
 
+test.each(["API_KEYS", "apiKey", "DB_PASS", "GITHUB_PAT"])("the value of %s is a secret", (name) => {
+  const text = `servers:\n  a: { command: x, env: { ${name}: "\${A}", BYPASS_PATH: "\${B}" } }`;
+  expect(load(text, { A: "value-of-a", B: "value-of-b" }).secrets).toEqual(["value-of-a"]);
+});
+
 const examplesIn = (page) =>
   [...readFileSync(`${CHECKOUT}/${page}`, "utf8").matchAll(/^```yaml\n(.*?)^```/gms)].map((match) => match[1]);
 const PAGES = ["README.md", "docs/cards.md", "docs/config.md", "docs/backends.md", "docs/tasks.md"];

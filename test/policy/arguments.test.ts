@@ -2,6 +2,7 @@ import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { parseJson, stringifyJson } from "../../src/core/json.js";
 import { checkArguments } from "../../src/policy/arguments.js";
+import { withDefaults } from "../../src/policy/defaults.js";
 import { listedInputSchema } from "../../src/policy/listed-schemas.js";
 import { problemWithInput, schemaFindings } from "../../src/policy/schema-check.js";
 import { object, SCOPE, toolWith } from "./tool.js";
@@ -166,4 +167,18 @@ test.each([
 ])("what cannot be enforced in %j refuses no valid call", (v) => {
   const schema = object({ a: { $ref: "#/$defs/x" }, b: { $ref: "#/properties/a" }, v }, { $defs: { x: LOOKS_AHEAD } });
   expect(check(schema, '{"v":"y"}')).toBe('{"v":"y"}');
+});
+
+test("null takes the default of a tool of our own, wherever it cannot be null", () => {
+  const inputSchema = object({
+    status: { enum: ["open", "paid"], default: "open" },
+    id: { type: ["string", "integer"], default: 1 },
+    note: { type: "string", nullable: true, default: "none" },
+  });
+  const sent = { status: null, id: null, note: null };
+  expect(withDefaults({ ...toolWith({ inputSchema }), server: "" }, sent)).toEqual({
+    status: "open",
+    id: 1,
+    note: null,
+  });
 });

@@ -3,8 +3,8 @@ import { parseEnv } from "node:util";
 import * as z from "zod";
 import { ConfigError } from "../../core/errors.js";
 import { isObject } from "../../core/json.js";
+import { readText } from "../read-text.js";
 import { HOSTS, type Host } from "./known.js";
-import { readText } from "./parse.js";
 import { fromHostText, literal, reference } from "./variables.js";
 
 /** A server as Toolcard's config writes it. */

@@ -1,26 +1,9 @@
-import { readFileSync, statSync } from "node:fs";
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { parse as parseToml, TomlError } from "smol-toml";
-import { ConfigError, messageOf } from "../../core/errors.js";
+import { ConfigError } from "../../core/errors.js";
+import { readText } from "../read-text.js";
 
-const MOST_BYTES = 64 * 2 ** 20;
-
-/** A file's text, without its byte-order mark. Throws `ConfigError`. */
-export function readText(file: string): string {
-  let bytes: Buffer;
-  try {
-    if (statSync(file).size > MOST_BYTES) throw new Error("it is larger than the limit of 64 MiB");
-    bytes = readFileSync(file);
-  } catch (error) {
-    const missing = (error as NodeJS.ErrnoException).code === "ENOENT";
-    throw new ConfigError(missing ? `${file} does not exist.` : `${file} cannot be read: ${messageOf(error)}.`);
-  }
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw new ConfigError(`${file} is not UTF-8. Save it as UTF-8.`);
-  }
-}
+export { readText };
 
 /** TOML, or JSON with comments. A fault is named by its place alone, since the text there may be a secret. */
 export function parseHostFile(file: string): unknown {

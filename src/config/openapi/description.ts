@@ -1,7 +1,7 @@
 import { LineCounter, parseDocument } from "yaml";
 import { ConfigError, messageOf } from "../../core/errors.js";
 import { isObject, type Json, type JsonObject, ownValue } from "../../core/json.js";
-import { readText } from "../hosts/parse.js";
+import { readText } from "../read-text.js";
 
 const METHODS = ["get", "head", "post", "put", "patch", "delete"];
 const MOST_HOPS = 32;

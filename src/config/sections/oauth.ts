@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { OAuthSettings } from "../../core/oauth-settings.js";
-import { filledText, flag, positiveCount } from "../fields.js";
+import { filledText, flag, positiveCount, refuse } from "../fields.js";
 import { safeUrl, scopeList } from "./auth.js";
 
 const keys = z.strictObject({
@@ -26,11 +26,9 @@ const keys = z.strictObject({
 
 const settings = keys.transform((written, context): OAuthSettings => {
   const { grant, client_id, client_secret, issuer, scopes = [], shared } = written;
-  const fault = (key: string, message: string): void =>
-    void context.issues.push({ code: "custom", path: [key], message, input: undefined });
-  if (client_secret && !client_id) fault("client_secret", `needs a "client_id" beside it.`);
+  if (client_secret && !client_id) refuse(context, ["client_secret"], `needs a "client_id" beside it.`);
   else if (grant === "client_credentials" && !client_secret) {
-    fault("grant", `client_credentials needs "client_id" and "client_secret".`);
+    refuse(context, ["grant"], `client_credentials needs "client_id" and "client_secret".`);
   }
   return {
     grant,

@@ -5,7 +5,7 @@ import { BLANK_CARD } from "../../core/card.js";
 import { messageOf } from "../../core/errors.js";
 import type { ServerSettings } from "../../core/settings.js";
 import { filledText, flag, pathIn, refuse, text, webUrl } from "../fields.js";
-import { readText } from "../hosts/parse.js";
+import { readText } from "../read-text.js";
 import { headerMap } from "./backends.js";
 import { tier } from "./card.js";
 import { condition } from "./expressions.js";
