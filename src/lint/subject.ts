@@ -1,6 +1,7 @@
 import type { Card, Tier } from "../core/card.js";
 import { isObject, type Json, type JsonObject } from "../core/json.js";
 import { wordsOf } from "../search/words.js";
+import { readDocstring } from "./docstring.js";
 
 /** A tool to judge. One from a saved list has only `id` and `definition`. */
 export interface LintTool {
@@ -26,6 +27,8 @@ export interface Parameter {
   /** The schema, what it refers to, and its alternatives other than null. */
   readonly forms: readonly JsonObject[];
   readonly description: string;
+  /** Its description, or else what the tool's description says of it. */
+  readonly explanation: string | undefined;
 }
 
 /** A tool with what many rules need worked out once. */
@@ -42,12 +45,15 @@ export interface Subject extends LintTool {
   readonly tokens: number;
 }
 
-const DEEPEST_FORM = 3;
+/** Any number of parameters can refer to one definition, so only this much of it is read for each. */
+const MOST_FORMS = 32;
+const LONGEST_DESCRIPTION = 4000;
 
 export function subjectOf(tool: LintTool, tokens: number): Subject {
   const { definition, stated = definition, card } = tool;
   const schema = objectOr(definition.inputSchema);
   const ownName = card?.name ?? stated.name;
+  const documented = readDocstring(textOr(definition.description));
   return {
     ...tool,
     name: definition.name,
@@ -56,9 +62,16 @@ export function subjectOf(tool: LintTool, tokens: number): Subject {
     description: textOr(definition.description),
     schema,
     parameters: Object.entries(objectOr(schema.properties)).map(([name, value]) => {
-      const forms = formsOf(objectOr(value), schema, 0);
-      const description = forms.map((form) => textOr(form.description)).find(Boolean) ?? "";
-      return { name, key: wordsOf(name).join("_"), schema: objectOr(value), forms, description };
+      const forms = formsOf(objectOr(value), schema);
+      const description = textOr(forms.find(isDescribed)?.description, LONGEST_DESCRIPTION);
+      return {
+        name,
+        key: wordsOf(name).join("_"),
+        schema: objectOr(value),
+        forms,
+        description,
+        explanation: description || documented(name),
+      };
     }),
     hints: objectOr(stated.annotations),
     tokens,
@@ -96,17 +109,25 @@ export function* textsIn(value: Json | undefined, path = ""): Generator<{ path: 
   }
 }
 
-function formsOf(schema: JsonObject, root: JsonObject, depth: number): JsonObject[] {
-  if (depth === DEEPEST_FORM) return [schema];
-  const [, section = "", name = ""] = /^#\/(\$defs|definitions)\/(.+)$/.exec(textOr(schema.$ref)) ?? [];
-  const inner = [objectOr(root[section])[name], schema.anyOf, schema.oneOf, schema.allOf].flat().filter(isObject);
-  return [schema, ...inner.filter(({ type }) => type !== "null").flatMap((form) => formsOf(form, root, depth + 1))];
+function formsOf(schema: JsonObject, root: JsonObject): JsonObject[] {
+  const forms = new Set([schema]);
+  for (const { $ref, anyOf, oneOf, allOf } of forms) {
+    const [, section = "", name = ""] = /^#\/(\$defs|definitions)\/(.+)$/.exec(textOr($ref, LONGEST_DESCRIPTION)) ?? [];
+    const branches = [anyOf, oneOf, allOf].flatMap((list) => (Array.isArray(list) ? list.slice(0, MOST_FORMS) : []));
+    for (const form of [objectOr(root[section])[name], ...branches])
+      if (forms.size < MOST_FORMS && isObject(form) && form.type !== "null") forms.add(form);
+  }
+  return [...forms];
+}
+
+function isDescribed({ description }: JsonObject): boolean {
+  return typeof description === "string" && description.slice(0, LONGEST_DESCRIPTION).trim() !== "";
 }
 
 function objectOr(value: Json | undefined): JsonObject {
   return isObject(value) ? value : {};
 }
 
-function textOr(value: Json | undefined): string {
-  return typeof value === "string" ? plain(value).trim() : "";
+function textOr(value: Json | undefined, most?: number): string {
+  return typeof value === "string" ? plain(value.slice(0, most)).trim() : "";
 }

@@ -2,8 +2,10 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { BLANK_CARD } from "../../src/core/card.js";
+import { readDocstring } from "../../src/lint/docstring.js";
 import { lintTools } from "../../src/lint/lint.js";
 import { RULES } from "../../src/lint/rules.js";
+import { subjectOf } from "../../src/lint/subject.js";
 
 const GOOD = "Get one order. Use it when the user gives an order id. Returns its lines. It does not change the order.";
 const text = (description, more = {}) => ({ type: "string", description, ...more });
@@ -209,4 +211,21 @@ test("no definition, however odd, makes a rule throw", async () => {
       expect((await lintTools(tools)).tokens.size).toBeGreaterThan(0);
     }),
   );
+});
+
+test("the work on a parameter is bounded, however wide the definition that it refers to", () => {
+  const ref = () => ({ $ref: "#/$defs/any" });
+  const $defs = { any: { anyOf: Array.from({ length: 300 }, ref) } };
+  const [{ forms }] = subjectOf(tool({ inputSchema: object({ id: ref() }, { $defs }) }), 0).parameters;
+  expect(forms).toHaveLength(32);
+});
+
+test("a docstring explains the parameters that it lists or quotes", () => {
+  const explain = readDocstring('Args:\n  - user_id (str): Who.\r\n  `城市`: Where.\nPass "a.b" to sort. Or user_id.');
+  expect(["user_id", "城市", "a.b", "user"].map(explain)).toEqual([
+    "str): Who.",
+    " Where.",
+    " to sort. Or user_id.",
+    undefined,
+  ]);
 });

@@ -22,17 +22,6 @@ const SAYS_CALLER =
 const CREDENTIAL =
   /(^|_)(api_?key|password|passwd|(access|auth|api|bearer)_token|(client|api)_secret|secret_key|private_key)$/;
 
-/** Many servers document their parameters in the tool's description, as a docstring does. */
-function explanationOf({ description }: Subject, parameter: Parameter): string {
-  if (parameter.description) return parameter.description;
-  const name = parameter.name.replace(/[^\w-]/g, ".");
-  const documented = new RegExp(
-    `(?:^|\\n)[ \\t*-]{0,40}\`?${name}\\b[\`*]{0,2}(?: ?\\(| ?:| -)(.*)|['"\`]${name}['"\`](.*)`,
-  );
-  const match = documented.exec(description);
-  return match ? `${match[1] ?? match[2]} ` : "";
-}
-
 function rule(
   about: Omit<ToolRule, "check">,
   isAtFault: (parameter: Parameter, tool: Subject) => boolean,
@@ -67,10 +56,10 @@ export const PARAMETER_RULES: readonly ToolRule[] = [
       summary: "A parameter is explained neither in the schema nor in the description.",
       fix: "Describe it: its meaning, its unit or format, and where its value comes from.",
     },
-    (parameter, tool) =>
+    (parameter) =>
       !hasKeyword(parameter, "enum", "const", "properties", "format") &&
       !parameter.forms.some(({ items }) => typeof items === "object" && items !== null && "properties" in items) &&
-      !explanationOf(tool, parameter),
+      parameter.explanation === undefined,
     "is not described",
     "are not described",
   ),
@@ -81,8 +70,7 @@ export const PARAMETER_RULES: readonly ToolRule[] = [
       summary: "A parameter is named for a thing, and does not say whether it takes an id, a name or something else.",
       fix: "Put that in the name, as in user_id.",
     },
-    (parameter, tool) =>
-      ENTITY.test(parameter.key) && isFreeText(parameter) && !SAYS_WHICH.test(explanationOf(tool, parameter)),
+    (parameter) => ENTITY.test(parameter.key) && isFreeText(parameter) && !SAYS_WHICH.test(parameter.explanation ?? ""),
     "could be an id or a name",
     "could be ids or names",
   ),
@@ -108,8 +96,8 @@ export const PARAMETER_RULES: readonly ToolRule[] = [
       summary: "A parameter's few values are listed in prose, where nothing checks them.",
       fix: `List them as an "enum".`,
     },
-    (parameter, tool) => {
-      const text = isFreeText(parameter) ? explanationOf(tool, parameter).trim() : "";
+    (parameter) => {
+      const text = isFreeText(parameter) ? (parameter.explanation ?? "").trim() : "";
       return LISTS_VALUES.test(text) && !OPEN_ENDED.test(text);
     },
     "lists its values only in prose",

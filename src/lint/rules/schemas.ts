@@ -5,12 +5,22 @@ import { aboutParameters, quotedList } from "../wording.js";
 
 const COMBINERS = ["anyOf", "oneOf", "allOf"];
 
+/** Many parameters may share one definition. */
+const answers = new WeakMap<JsonObject, boolean>();
+
 function hasBareArray(schema: Json | undefined): boolean {
   if (!isObject(schema)) return false;
-  if ([schema.type].flat().includes("array") && schema.items === undefined && schema.prefixItems === undefined)
-    return true;
-  const members = isObject(schema.properties) ? Object.values(schema.properties) : [];
-  return [schema.items, members, schema.anyOf, schema.oneOf, schema.allOf].flat().some(hasBareArray);
+  const answer = answers.get(schema) ?? (isBareArray(schema) || partsOf(schema).some(hasBareArray));
+  answers.set(schema, answer);
+  return answer;
+}
+
+function isBareArray({ type, items, prefixItems }: JsonObject): boolean {
+  return [type].flat().includes("array") && items === undefined && prefixItems === undefined;
+}
+
+function partsOf({ properties, items, anyOf, oneOf, allOf }: JsonObject): (Json | undefined)[] {
+  return [items, isObject(properties) ? Object.values(properties) : [], anyOf, oneOf, allOf].flat();
 }
 
 function undeclaredRequired(schema: JsonObject): string[] {
