@@ -1,8 +1,6 @@
 import { ExactNumber, isObject, type Json, type JsonObject, ownValue } from "../core/json.js";
 import { headerParamsOf } from "./header-params.js";
 
-export { problemWithHeaderParams } from "./header-params.js";
-
 /** In lower case, as `node:http` gives them. */
 export const HEADER = {
   version: "mcp-protocol-version",

@@ -12,7 +12,13 @@ import { legacyCall, modernCall } from "./requests.js";
 const PROGRAM = fileURLToPath(new URL("fixtures/asking-server.mjs", import.meta.url));
 const ERAS = ["legacy", "modern"] as const;
 const server = (era: string) => ({ command: process.execPath, args: [PROGRAM, era], risk: "write" });
-const space = new Workspace({ servers: { legacy: server("legacy"), modern: server("modern") } });
+const space = new Workspace({
+  servers: {
+    legacy: server("legacy"),
+    modern: server("modern"),
+    shy: { ...server("modern"), sampling: false, roots: false },
+  },
+});
 const http = await space.serveHttp();
 const lines = new RawLineClient(space.launch("serve"));
 await lines.initialize({ elicitation: {} });
@@ -129,4 +135,12 @@ describe.each(ERAS)("a legacy client that cancels while a %s server's form is op
     expect(textOf((await lines.request("tools/call", call("events"))).result)).toBe("");
     expect(lines.messages.filter(({ id }) => id === label)).toEqual([]);
   });
+});
+
+test.each(hosts)("a modern server whose sampling and roots are off cannot ask a $era client on $way", async (one) => {
+  const asked = one.asked.length;
+  for (const tool of ["sample", "roots"]) {
+    expect(await one.call(`shy_${tool}`, "off").catch((error) => error.message)).toMatch(/sampling|roots/);
+  }
+  expect([one.asked.length, await one.call("shy_events", "off")]).toEqual([asked, ""]);
 });

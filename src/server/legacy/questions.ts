@@ -1,8 +1,9 @@
 import type { Cancellation } from "../../core/cancellation.js";
 import { RPC } from "../../core/errors.js";
 import { newRandomId } from "../../core/ids.js";
-import { isObject, type JsonObject } from "../../core/json.js";
+import type { JsonObject } from "../../core/json.js";
 import type { InputRequest, Reply } from "../../core/request.js";
+import { canAnswer } from "../../wire/input-requests.js";
 import { type Id, writeNotification, writeRequest } from "../../wire/message.js";
 import { type Channel, failure } from "../exchange.js";
 
@@ -52,7 +53,7 @@ export class Questions {
   }
 
   private refusalOf(request: InputRequest, withdrawn: Cancellation | undefined): Reply | undefined {
-    if (!allows(this.capabilities, request)) {
+    if (!canAnswer(this.capabilities, request)) {
       return failure(RPC.methodNotFound, `The client has not declared support for this kind of ${request.method}.`);
     }
     if (this.open.size >= MAX_OPEN) return failure(RPC.overloaded, `The client has ${MAX_OPEN} unanswered requests.`);
@@ -61,21 +62,6 @@ export class Questions {
 }
 
 const WITHDRAWN = failure(RPC.internalError, "The request was withdrawn before the client answered.");
-
-function allows({ elicitation, sampling, roots }: JsonObject, { method, params = {} }: InputRequest): boolean {
-  switch (method) {
-    case "elicitation/create":
-      if (!isObject(elicitation)) return false;
-      // An empty object is the older way to declare forms.
-      return params.mode === "url" ? "url" in elicitation : "form" in elicitation || !("url" in elicitation);
-    case "sampling/createMessage":
-      return isObject(sampling) && ("tools" in sampling || (params.tools ?? params.toolChoice) === undefined);
-    case "roots/list":
-      return isObject(roots);
-    default:
-      return method === "ping";
-  }
-}
 
 /** The modern era dropped `elicitationId`, which a legacy client requires with a URL. */
 function legacyParams({ method, params }: InputRequest): JsonObject | undefined {

@@ -1,6 +1,6 @@
 import type { Client, InputRequest } from "../../../core/request.js";
+import { canAnswer } from "../../../wire/input-requests.js";
 import type { McpSurroundings } from "../mcp-source.js";
-import { canAnswer, type Feature } from "./capabilities.js";
 
 /** The clients that may hear what a server says outside any call: none, unless the connection is one person's. */
 export class Audience {
@@ -21,7 +21,7 @@ export class Audience {
   }
 
   /** The latest client that takes this request. */
-  clientFor(feature: Feature, request: InputRequest): Client | undefined {
-    return this.clients().findLast((client) => client.ask && canAnswer(client.capabilities, feature, request));
+  clientFor(request: InputRequest): Client | undefined {
+    return this.clients().findLast((client) => client.ask && canAnswer(client.capabilities, request));
   }
 }

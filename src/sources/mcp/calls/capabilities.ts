@@ -1,16 +1,7 @@
 import { extended } from "../../../core/extended.js";
-import { isObject, type JsonObject } from "../../../core/json.js";
-import type { InputRequest } from "../../../core/request.js";
+import type { JsonObject } from "../../../core/json.js";
 import type { ServerSettings } from "../../../core/settings.js";
-
-export type Feature = "elicitation" | "sampling" | "roots";
-
-/** The client capability that each request from a server needs. */
-export const FEATURES = new Map<unknown, Feature>([
-  ["elicitation/create", "elicitation"],
-  ["sampling/createMessage", "sampling"],
-  ["roots/list", "roots"],
-]);
+import type { Feature } from "../../../wire/input-requests.js";
 
 /** A legacy server is told once, before any client is known, so it is told of all that it is allowed. */
 export function legacyCapabilities({ sampling, roots }: ServerSettings): JsonObject {
@@ -33,14 +24,4 @@ export function modernCapabilities(capabilities: JsonObject, settings: ServerSet
 
 export function isTurnedOff(feature: Feature, settings: ServerSettings): boolean {
   return feature !== "elicitation" && !settings[feature];
-}
-
-/** Whether a client with these capabilities has said that it takes this request. */
-export function canAnswer(capabilities: JsonObject, feature: Feature, { params }: InputRequest): boolean {
-  const declared = capabilities[feature];
-  if (!isObject(declared)) return false;
-  if (feature === "sampling") return params?.tools === undefined || declared.tools !== undefined;
-  if (feature === "roots") return true;
-  if (params?.mode === "url") return declared.url !== undefined;
-  return declared.form !== undefined || declared.url === undefined;
 }

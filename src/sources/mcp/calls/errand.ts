@@ -3,12 +3,13 @@ import { extended } from "../../../core/extended.js";
 import { isObject, type JsonObject } from "../../../core/json.js";
 import type { Payload } from "../../../core/payload.js";
 import type { Reply } from "../../../core/request.js";
+import { FEATURES } from "../../../wire/input-requests.js";
 import { META } from "../../../wire/protocol.js";
 import type { Delivery, Outgoing } from "../../source.js";
 import { envelope } from "../connection/channel.js";
 import type { Era } from "../mcp-source.js";
 import type { Server } from "../server.js";
-import { FEATURES, isTurnedOff, modernCapabilities } from "./capabilities.js";
+import { isTurnedOff, modernCapabilities } from "./capabilities.js";
 
 const MODERN_RESULT_TYPES = new Set<unknown>(["complete", "input_required", "task"]);
 

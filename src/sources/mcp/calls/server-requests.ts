@@ -3,9 +3,10 @@ import { RPC } from "../../../core/errors.js";
 import { type Json, stringifyJson } from "../../../core/json.js";
 import { Payload } from "../../../core/payload.js";
 import type { InputRequest, Reply } from "../../../core/request.js";
+import { canAnswer, FEATURES } from "../../../wire/input-requests.js";
 import type { Server } from "../server.js";
 import type { Audience } from "./audience.js";
-import { canAnswer, FEATURES, type Feature, isTurnedOff } from "./capabilities.js";
+import { isTurnedOff } from "./capabilities.js";
 import { refusal } from "./questions.js";
 import { likeliest, type Roster, type RosteredCall } from "./roster.js";
 
@@ -52,22 +53,21 @@ export class ServerRequests {
     }
     const tie = this.roster.tie(stream, this.audience.isPrivate);
     if (tie.to === "unknown") return this.refuseUntied();
-    const fromCall = tie.to === "calls" ? this.askCaller(tie.calls, feature, request, withdrawn) : undefined;
+    const fromCall = tie.to === "calls" ? this.askCaller(tie.calls, request, withdrawn) : undefined;
     if (fromCall) return fromCall;
-    if (feature === "roots") return this.askClient(feature, request, withdrawn) ?? NO_ROOTS;
+    if (feature === "roots") return this.askClient(request, withdrawn) ?? NO_ROOTS;
     if (tie.to === "strays") return refusal("The call that this belongs to has ended.");
     if (tie.to === "nothing" && !this.audience.isPrivate) return this.refuseUntied();
-    const fromClient = tie.to === "nothing" ? this.askClient(feature, request, withdrawn) : undefined;
+    const fromClient = tie.to === "nothing" ? this.askClient(request, withdrawn) : undefined;
     return fromClient ?? refusal(`The client does not support this kind of ${feature}.`, RPC.methodNotFound);
   }
 
   private askCaller(
     calls: readonly RosteredCall[],
-    feature: Feature,
     request: InputRequest,
     withdrawn: Cancellation,
   ): Promise<Reply> | undefined {
-    const able = calls.filter((call) => canAnswer(call.capabilities, feature, request));
+    const able = calls.filter((call) => canAnswer(call.capabilities, request));
     const chosen = likeliest(able.filter((call) => !call.asking)) ?? likeliest(able);
     if (!chosen) return undefined;
     // Any of them may be the one that waits for the person.
@@ -77,8 +77,8 @@ export class ServerRequests {
     });
   }
 
-  private askClient(feature: Feature, request: InputRequest, withdrawn: Cancellation): Promise<Reply> | undefined {
-    return this.audience.clientFor(feature, request)?.ask?.(request, withdrawn);
+  private askClient(request: InputRequest, withdrawn: Cancellation): Promise<Reply> | undefined {
+    return this.audience.clientFor(request)?.ask?.(request, withdrawn);
   }
 
   private refuseUntied(): Reply {

@@ -87,7 +87,7 @@ export class Connection {
 
   rootsChanged(): void {
     if (this.channel.era !== "legacy" || !this.server.settings.roots) return;
-    if (this.audience.clientFor("roots", { method: "roots/list" })) {
+    if (this.audience.clientFor({ method: "roots/list" })) {
       void this.channel.notify("notifications/roots/list_changed");
     }
   }

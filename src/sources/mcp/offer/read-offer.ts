@@ -1,7 +1,7 @@
 import { messageOf } from "../../../core/errors.js";
 import { isObject, type JsonObject } from "../../../core/json.js";
 import type { Definition, Offer } from "../../../core/tool.js";
-import { problemWithHeaderParams } from "../../../wire/headers.js";
+import { problemWithHeaderParams } from "../../../wire/header-params.js";
 import type { Channel } from "../connection/channel.js";
 import type { Greeting } from "../connection/handshake.js";
 import type { Server } from "../server.js";
