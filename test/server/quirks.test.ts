@@ -67,6 +67,10 @@ describe.each([
     expect(textOf(fitting) === '語"'.repeat(180_000)).toBe(true);
   });
 
+  test("is told at once of an answer that is not JSON", async () => {
+    expect(outcomeOf(await call("nan"))).toMatchObject({ status: "completed", code: "invalid_result" });
+  });
+
   test("gets a result that breaks its schema, and can read an odd link at the server that gave it", async () => {
     expect((await call("mismatch")).structuredContent).toEqual({ n: "seven" });
     const { uri } = (await call("link")).content[0];

@@ -5,6 +5,7 @@ import type { InputRequest, Reply } from "../../../core/request.js";
 import type { Definition } from "../../../core/tool.js";
 import { VERSION } from "../../../core/version.js";
 import { visibleLine } from "../../../core/visible-text.js";
+import { envelopeOf } from "../../../wire/envelope.js";
 import * as wire from "../../../wire/message.js";
 import { META, MODERN_VERSION } from "../../../wire/protocol.js";
 import type { Era } from "../mcp-source.js";
@@ -152,6 +153,7 @@ export class Channel implements Receiver {
 
   receive(text: string, stream?: number): boolean {
     const parsed = wire.parseMessage(text, this.server.around.bounds);
+    if (parsed.kind === "invalid" && parsed.cause === "syntax") return this.handleBroken(text, parsed);
     if (parsed.kind !== "batch") return this.handle(parsed, stream);
     return parsed.messages.map((message) => this.handle(message, stream)).includes(true);
   }
@@ -209,6 +211,14 @@ export class Channel implements Receiver {
       return !isNoise && this.handleInvalid(message);
     }
     return true;
+  }
+
+  /** An answer that is not JSON within, as when Python writes `NaN`, ends its call now rather than by timeout. */
+  private handleBroken(text: string, message: wire.Invalid): boolean {
+    const outline = text.includes(`"jsonrpc"`) ? envelopeOf(text) : undefined;
+    // The parser's own words quote a piece of the text, which may be a piece of a secret.
+    const error = { ...message.error, message: "Its answer is not valid JSON." };
+    return outline?.isResponse === true && this.handleInvalid({ ...message, ...outline, error });
   }
 
   private handleInvalid({ id, isResponse, cause, error }: wire.Invalid): boolean {
