@@ -9,7 +9,7 @@ export interface Place {
   readonly query: Query;
 }
 
-export function currentPlace(): Place {
+function currentPlace(): Place {
   const [, page, id, query] = /^#\/([^/?]*)(?:\/([^?]*))?(?:\?(.*))?/.exec(location.hash) ?? [];
   return { page: page || "approvals", id: id && decoded(id), query: Object.fromEntries(new URLSearchParams(query)) };
 }

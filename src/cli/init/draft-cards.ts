@@ -1,6 +1,6 @@
-import { absolutePath } from "../../config/fields.js";
 import { type DraftCard, draftCard } from "../../config/openapi/card.js";
 import { Description, type Operation } from "../../config/openapi/description.js";
+import { absolutePath } from "../../core/absolute-path.js";
 import { ConfigError } from "../../core/errors.js";
 import { nearest } from "../../core/nearest.js";
 import { matchesPattern } from "../../core/pattern.js";

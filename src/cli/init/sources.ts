@@ -1,6 +1,6 @@
-import { absolutePath } from "../../config/fields.js";
 import { findHostConfigs } from "../../config/hosts/find.js";
 import { type HostConfig, readHostConfig } from "../../config/hosts/read.js";
+import { absolutePath } from "../../core/absolute-path.js";
 import { ConfigError } from "../../core/errors.js";
 import type { Log } from "../../core/log.js";
 
