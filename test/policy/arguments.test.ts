@@ -182,3 +182,18 @@ test("null takes the default of a tool of our own, wherever it cannot be null", 
     note: null,
   });
 });
+
+const many = (count, make) => Object.fromEntries(Array.from({ length: count }, (_, n) => [`p${n}`, make(n)]));
+
+test("branches that refer to their own schema do not multiply it in the list", () => {
+  const schema = object({ a: {} }, { anyOf: Array(200).fill({ $ref: "#" }) });
+  expect(JSON.stringify(listed(schema, { bind: { a: "user.id" } })).length).toBeLessThan(200_000);
+});
+
+test("references are found by anchor and by $id, and a chain without end is named", () => {
+  const $defs = { a: { $anchor: "a", type: "integer" }, b: { $id: "urn:b", type: "boolean" } };
+  const schema = object({ a: { $ref: "#a" }, b: { $ref: "urn:b" } }, { $defs });
+  expect(check(schema, '{"a":"1","b":"true"}')).toBe('{"a":1,"b":true}');
+  const chain = { $ref: "#/$defs/p0", $defs: many(8000, (n) => ({ $ref: `#/$defs/p${n + 1}` })) };
+  expect(schemaFindings({ inputSchema: chain })).toMatchObject([{ message: expect.stringContaining("200 levels") }]);
+});

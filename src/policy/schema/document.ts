@@ -19,12 +19,9 @@ export function isBounded(schema: Json): boolean {
 /** What a `$ref` names within `root`: by pointer, anchor or `$id`. Nothing is ever fetched. */
 export function resolveRef(ref: string, root: Json): Json | undefined {
   const [address = "", fragment = ""] = ref.split("#");
-  const base =
-    address === "" ? root : findSchema(root, ({ $id }) => typeof $id === "string" && $id.split("#")[0] === address);
+  const base = address === "" ? root : namesIn(root)?.get(address);
   const found =
-    fragment === "" || fragment.startsWith("/")
-      ? follow(base, fragment)
-      : findSchema(base, ({ $anchor, $id }) => $anchor === fragment || $id === `#${fragment}`);
+    fragment === "" || fragment.startsWith("/") ? follow(base, fragment) : namesIn(base)?.get(`#${fragment}`);
   return isSchema(found) ? found : undefined;
 }
 
@@ -48,14 +45,24 @@ export function memberOf(value: Json | undefined, key: string): Json | undefined
   return Array.isArray(value) ? value[Number(key)] : isObject(value) ? ownValue(value, key) : undefined;
 }
 
-function findSchema(
-  value: Json | undefined,
-  matches: (schema: Record<string, Json | undefined>) => boolean,
-): Json | undefined {
-  if (isObject(value) && matches(value)) return value;
-  for (const member of Array.isArray(value) || isObject(value) ? Object.values(value) : []) {
-    const found = findSchema(member, matches);
-    if (found) return found;
-  }
-  return undefined;
+const indexes = new WeakMap<object, Map<string, Json>>();
+
+/** The schemas in `root` by their `$id`s and, after a `#`, their anchors. Made once, since every `$ref` may ask. */
+function namesIn(root: Json | undefined): ReadonlyMap<string, Json> | undefined {
+  if (!isObject(root)) return undefined;
+  const known = indexes.get(root);
+  if (known) return known;
+  const index = new Map<string, Json>();
+  const visit = (value: Json | undefined): void => {
+    if (isObject(value)) {
+      const { $id, $anchor } = value;
+      const id = typeof $id === "string" && ($id.split("#")[0] || $id);
+      const anchor = typeof $anchor === "string" && `#${$anchor}`;
+      for (const name of [id, anchor]) if (name && !index.has(name)) index.set(name, value);
+    }
+    if (Array.isArray(value) || isObject(value)) Object.values(value).forEach(visit);
+  };
+  visit(root);
+  indexes.set(root, index);
+  return index;
 }

@@ -14,7 +14,11 @@ export interface Gap {
 /** The keyword that stands beside each `$ref`, so that the validator can count its steps. */
 export const STEP = "toolcard:step";
 
+/** Levels of subschemas, counted through references. Past it, compiling would run out of stack. */
+const MAX_REACH = 200;
+
 interface Place {
+  readonly reach: number;
   readonly root: Json;
   readonly path: string;
   /** A card's schema is the operator's own, so what a server's may get away with is a mistake in it. */
@@ -34,7 +38,7 @@ export class Enforceable {
   private readonly withGaps = new Set<Json>();
 
   add(schema: Json, isOwn: boolean): Json {
-    const place = { root: schema, path: "", isOwn };
+    const place = { root: schema, path: "", reach: 0, isOwn };
     if (isBounded(schema)) return this.rewrite(schema, place);
     this.note(place, `it has more than ${MAX_SCHEMA_VALUES} values or ${MAX_SCHEMA_DEPTH} levels`, true);
     return true;
@@ -75,7 +79,11 @@ export class Enforceable {
     }
     if (!known.holds) return this.withDoubles(value);
     return mapSubschemas(keyword, value, (inner, key) =>
-      this.rewrite(inner, { ...place, path: keyword === "properties" ? `${place.path}.${key}` : place.path }),
+      this.rewrite(inner, {
+        ...place,
+        reach: place.reach + 1,
+        path: keyword === "properties" ? `${place.path}.${key}` : place.path,
+      }),
     );
   }
 
@@ -96,10 +104,12 @@ export class Enforceable {
       return this.note(place, `the $ref ${stringifyJson(ref)} leads nowhere in this schema, and none is fetched`, true);
     let name = this.names.get(target);
     if (name === undefined) {
+      if (place.reach > MAX_REACH)
+        return this.note({ ...place, path: "" }, `references lead more than ${MAX_REACH} levels deep`, false);
       name = `d${this.names.size}`;
       this.names.set(target, name);
       const before = this.losses;
-      this.defs[name] = this.rewrite(target, place);
+      this.defs[name] = this.rewrite(target, { ...place, reach: place.reach + 1 });
       if (this.losses > before) this.withGaps.add(target);
     } else if (this.withGaps.has(target)) this.losses++;
     return `#/$defs/${name}`;

@@ -4,6 +4,8 @@ import { keysOf, resolveRef } from "./document.js";
 import { ANNOTATIONS, mapMembers, mapSubschemas } from "./keywords.js";
 
 const BRANCHES = ["allOf", "anyOf", "oneOf"];
+/** Branches that refer to each other would unfold without end. */
+const MOST_INLINED = 32;
 
 /** A sound schema as the model should see it under a card: without what is bound, and with `inputs` worked in. */
 export function underCard(schema: JsonObject, { bind, inputs }: Card): JsonObject {
@@ -11,7 +13,7 @@ export function underCard(schema: JsonObject, { bind, inputs }: Card): JsonObjec
   const narrowed = Object.keys(inputs).filter((name) => !bound.includes(name));
   if (bound.length + narrowed.length === 0) return schema;
   const detached = detach(inlined(schema, schema), [...bound, ...narrowed]);
-  const unbound = withoutParameters(detached, bound, detached, 0);
+  const unbound = bound.length > 0 ? withoutParameters(detached, bound) : detached;
   const properties = { ...(unbound.properties as JsonObject | undefined) };
   const own = detached.properties ?? {};
   const takesOthers =
@@ -32,32 +34,35 @@ export function inlined(schema: JsonObject, root: JsonObject): JsonObject {
 
 /** Generators point one parameter at another of the same type. That must not follow the other when it changes or goes. */
 function detach(root: JsonObject, changing: readonly string[]): JsonObject {
-  const moved: [string, Json | undefined][] = [];
+  const moved: JsonObject = {};
   const repoint = (schema: Json): Json => {
     if (!isObject(schema)) return schema;
     return mapMembers(schema, (value, keyword) => {
       if (keyword !== "$ref") return mapSubschemas(keyword, value, repoint);
       const [, name = "", rest = ""] = /^#\/properties\/([^/]+)(.*)/s.exec(String(value)) ?? [];
-      if (!changing.includes(keysOf(`/${name}`)[0] ?? "")) return value;
-      moved.push([`shared${moved.length}`, resolveRef(`#/properties/${name}`, root)]);
-      return `#/$defs/shared${moved.length - 1}${rest}`;
+      const index = changing.indexOf(keysOf(`/${name}`)[0] ?? "");
+      if (index === -1) return value;
+      moved[`shared${index}`] = resolveRef(`#/properties/${name}`, root);
+      return `#/$defs/shared${index}${rest}`;
     });
   };
   const repointed = repoint(root) as JsonObject;
-  return moved.length === 0
-    ? root
-    : { ...repointed, $defs: { ...asObject(repointed.$defs), ...Object.fromEntries(moved) } };
+  return repointed === root ? root : { ...repointed, $defs: { ...asObject(repointed.$defs), ...moved } };
 }
 
-function withoutParameters(schema: JsonObject, names: readonly string[], root: JsonObject, depth: number): JsonObject {
-  if (names.length === 0 || depth > 3) return schema;
-  return mapMembers(inlined(schema, root), (value, keyword) => {
-    if (keyword === "properties")
-      return mapMembers(value as JsonObject, (member, name) => (names.includes(name) ? undefined : member));
-    if (keyword === "required") return (value as string[]).filter((name) => !names.includes(name));
-    if (!BRANCHES.includes(keyword)) return value;
-    return mapSubschemas(keyword, value, (branch) => withoutParameters(asObject(branch), names, root, depth + 1));
-  });
+function withoutParameters(root: JsonObject, names: readonly string[]): JsonObject {
+  let references = 0;
+  const strip = (schema: JsonObject, depth: number): JsonObject => {
+    if (depth > 3 || (schema.$ref !== undefined && ++references > MOST_INLINED)) return schema;
+    return mapMembers(inlined(schema, root), (value, keyword) => {
+      if (keyword === "properties")
+        return mapMembers(value as JsonObject, (member, name) => (names.includes(name) ? undefined : member));
+      if (keyword === "required") return (value as string[]).filter((name) => !names.includes(name));
+      if (!BRANCHES.includes(keyword)) return value;
+      return mapSubschemas(keyword, value, (branch) => strip(asObject(branch), depth + 1));
+    });
+  };
+  return strip(root, 0);
 }
 
 /** One flat schema that says both, where that can be had: models and providers follow `allOf` badly. */
