@@ -30,7 +30,7 @@ const USUAL_SLIPS = new Map(
 
 /** Checks a value against a schema whose messages complete a sentence. Throws `ConfigError`, with a line for each fault. */
 export function parseOrThrow<T>(schema: z.ZodType<T>, value: unknown, locate: Document["locate"]): T {
-  const result = schema.safeParse(value, { error: describe });
+  const result = schema.safeParse(value, { error: describeFault });
   if (result.success) return result.data;
   throw faultsError(
     result.error.issues.flatMap((issue) => {
@@ -54,7 +54,7 @@ function subjectOf(path: Path): string {
 }
 
 /** Only a choice is quoted back. Any other value may be a secret. */
-function describe(issue: z.core.$ZodRawIssue): string | undefined {
+export function describeFault(issue: z.core.$ZodRawIssue): string | undefined {
   switch (issue.code) {
     case "unrecognized_keys": {
       const known = Object.keys((issue.inst as unknown as z.ZodObject).shape);
