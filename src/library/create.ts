@@ -1,4 +1,6 @@
+import { fileURLToPath } from "node:url";
 import { loadSettings, settingsFromObject } from "../config/load.js";
+import { ConfigError } from "../core/errors.js";
 import type { Log } from "../core/log.js";
 import { visibleText } from "../core/visible-text.js";
 import { openGateway } from "../gateway/open.js";
@@ -11,7 +13,7 @@ export interface ToolcardOptions {
   readonly tools?: readonly DefinedTool[];
   readonly resources?: readonly DefinedContent<"resource">[];
   readonly prompts?: readonly DefinedContent<"prompt">[];
-  /** A config file's path, which is reloaded when saved, or the same keys as an object. */
+  /** A config file's path or URL, which is reloaded when saved, or the same keys as an object. */
   readonly config?: string | object;
   /** Where warnings and handlers' exceptions go. Stderr by default. */
   readonly log?: Log;
@@ -21,11 +23,22 @@ const toStderr = (message: string): void => console.error(`toolcard: ${visibleTe
 const STDERR_LOG: Log = { info() {}, warn: toStderr, error: toStderr };
 
 export async function createToolcard(options: ToolcardOptions = {}): Promise<Toolcard> {
-  const { tools = [], resources = [], prompts = [], config = {}, log = STDERR_LOG } = options;
-  for (const defined of [...tools, ...resources, ...prompts]) checkDefined(defined);
-  const isFile = typeof config === "string";
-  const settings = isFile ? loadSettings(config) : settingsFromObject(config, process.cwd());
-  const handlers: Handlers = new Handlers(() => gateway.log);
+  const { tools = [], resources = [], prompts = [], config = {}, log = STDERR_LOG, ...others } = options;
+  // A misspelled `config` would leave its cards out, and the tools unguarded.
+  const [stray] = Object.keys(others);
+  if (stray !== undefined) {
+    throw new ConfigError(
+      `createToolcard has no option "${stray}". It takes tools, resources, prompts, config and log.`,
+    );
+  }
+  for (const [name, list] of Object.entries({ tools, resources, prompts })) {
+    if (!Array.isArray(list)) throw new ConfigError(`createToolcard's "${name}" must be a list.`);
+    for (const defined of list) checkDefined(defined);
+  }
+  const file = config instanceof URL ? fileURLToPath(config) : config;
+  const isFile = typeof file === "string";
+  const settings = isFile ? loadSettings(file) : settingsFromObject(file, process.cwd());
+  const handlers: Handlers = new Handlers(() => gateway);
   const local = new Map(tools.map((tool) => [tool, handlers.tool(tool)]));
   const gateway = await openGateway({ settings, log, watch: isFile, tools: [...local.values()] });
   const removers = [...local].map(([tool, added]): [Defined, () => void] => [tool, () => gateway.removeTool(added)]);

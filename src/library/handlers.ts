@@ -2,7 +2,9 @@ import { RPC } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import type { Log } from "../core/log.js";
 import { Payload } from "../core/payload.js";
+import type { Settings } from "../core/settings.js";
 import type { LocalContent, LocalTool } from "../gateway/local-tools.js";
+import { tooLarge } from "../sources/deliveries.js";
 import { type RunContext, runHandler, toolDelivery } from "../sources/function-tool.js";
 import type { Delivery, Source } from "../sources/source.js";
 import { LiveWork, Work } from "../sources/work.js";
@@ -13,7 +15,7 @@ import type { DefinedTool } from "./define-tool.js";
 export class Handlers {
   private readonly live = new LiveWork();
 
-  constructor(private readonly log: () => Log) {}
+  constructor(private readonly around: () => { readonly log: Log; readonly settings: Settings }) {}
 
   tool({ definition, card, handle }: DefinedTool): LocalTool {
     return {
@@ -35,6 +37,12 @@ export class Handlers {
     this.live.close();
   }
 
+  private bounded(delivery: Delivery): Delivery {
+    const { messageBytes } = this.around().settings.bounds;
+    const isOver = delivery.kind === "result" && Buffer.byteLength(delivery.result.text) > messageBytes;
+    return isOver ? tooLarge(`${messageBytes} bytes`) : delivery;
+  }
+
   private source(
     handle: (params: JsonObject, context: RunContext) => unknown,
     deliver: (returned: unknown, params: JsonObject) => Delivery,
@@ -44,8 +52,8 @@ export class Handlers {
         new Work().run(outgoing, this.live, (work) =>
           runHandler(
             (context) => handle(outgoing.params, context),
-            (returned) => deliver(returned, outgoing.params),
-            { call, outgoing, work, log: this.log() },
+            (returned) => this.bounded(deliver(returned, outgoing.params)),
+            { call, outgoing, work, log: this.around().log },
           ),
         ),
     };

@@ -2,7 +2,6 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { mountConsole } from "../console/mount.js";
 import { Cancellation } from "../core/cancellation.js";
 import { ConfigError } from "../core/errors.js";
-import { parseJson, stringifyJson } from "../core/json.js";
 import type { Request } from "../core/request.js";
 import type { User } from "../core/user.js";
 import type { Gateway } from "../gateway/gateway.js";
@@ -17,6 +16,7 @@ import {
   type AsUser,
   type CallOptions,
   type CallOutcome,
+  copyOfArguments,
   type ListedTool,
   publicOutcome,
   type WaitingApproval,
@@ -53,8 +53,8 @@ export class Toolcard {
     const cancellation = new Cancellation();
     const cancel = (): void => cancellation.cancel("The caller cancelled.");
     const caller = { capabilities: {}, cancellation, progress: onProgress as Request["caller"]["progress"] };
-    // A copy, so that the program cannot change the arguments after the rules have seen them.
-    const params = { name: typeof tool === "string" ? tool : tool.name, arguments: parseJson(stringifyJson(args)) };
+    const name = typeof tool === "string" ? tool : tool?.name;
+    const params = { name, arguments: copyOfArguments(args, this.#gateway.settings.bounds.nesting) };
     const request = { method: "tools/call", params, user: this.#user(options), route: "library", caller } as const;
     if (signal?.aborted) cancel();
     signal?.addEventListener("abort", cancel);

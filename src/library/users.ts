@@ -14,7 +14,9 @@ const known = new Recent<string, User>(10_000);
 
 export function userOf(input: UserInput | undefined, settings: Settings): User {
   const { id, roles, tenant, claims } =
-    typeof input === "object" ? input : ({ id: input ?? LOCAL_USER.id } as Exclude<UserInput, string>);
+    typeof input === "object" && input !== null
+      ? input
+      : ({ id: input === undefined ? LOCAL_USER.id : input } as Exclude<UserInput, string>);
   if (typeof id !== "string" || id === "") throw new ConfigError('A user needs an id, as in { user: { id: "ana" } }.');
   // `"admin" in roles` must never be a search in a string.
   if (roles !== undefined && !Array.isArray(roles)) throw new ConfigError(`The roles of user "${id}" must be a list.`);

@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import { messageOf, RPC } from "../core/errors.js";
 import { isObject, type Json, type JsonObject, parseJson, stringifyJson } from "../core/json.js";
 import type { Log } from "../core/log.js";
@@ -32,32 +33,20 @@ export interface RunContext {
   readonly progress: (progress: number | Progress, total?: number, message?: string) => void;
 }
 
-class Context implements RunContext {
-  readonly user: User;
-  readonly #work: Work;
-  readonly #outgoing: Outgoing;
-
-  constructor(
-    readonly call: string,
-    outgoing: Outgoing,
-    work: Work,
-  ) {
-    this.user = outgoing.user;
-    this.#work = work;
-    this.#outgoing = outgoing;
-  }
-
-  get signal(): AbortSignal {
-    return this.#work.signal;
-  }
-
-  get progress(): RunContext["progress"] {
-    return (progress, total, message) => {
-      if (this.#work.isStopped) return;
-      this.#work.progressed();
-      this.#outgoing.caller.progress?.(typeof progress === "number" ? { progress, total, message } : { ...progress });
-    };
-  }
+/** All are its own members, so that `{ ...context }` keeps them. The user is a copy: later calls are judged by ours. */
+function contextOf(call: string, { user, caller }: Outgoing, work: Work): RunContext {
+  return {
+    user: { ...user, roles: [...user.roles] },
+    call,
+    get signal() {
+      return work.signal;
+    },
+    progress(progress, total, message) {
+      if (work.isStopped) return;
+      work.progressed();
+      caller.progress?.(typeof progress === "number" ? { progress, total, message } : { ...progress });
+    },
+  };
 }
 
 /** Runs a handler. `deliver` turns what it returns into a result. */
@@ -69,12 +58,13 @@ export async function runHandler(
   let returned: unknown;
   try {
     work.sent = true;
-    returned = await handler(new Context(call, outgoing, work));
+    returned = await handler(contextOf(call, outgoing, work));
   } catch (error) {
     // A handler that throws because it was stopped has not said whether it took effect.
     if (work.isStopped) throw error;
     const isForModel = error instanceof ToolError;
-    if (!isForModel) log.error(`Call ${call} threw: ${error instanceof Error ? error.stack : String(error)}`, { call });
+    if (!isForModel)
+      log.error(`Call ${call} threw: ${error instanceof Error ? error.stack : inspect(error)}`, { call });
     const message = isForModel ? error.message : `The tool met an internal error. Its log has it under call ${call}.`;
     if (outgoing.method === "tools/call") return errorResult(message);
     return {

@@ -155,3 +155,24 @@ test("mounted in a Node server, it serves tools, resources and prompts, and tell
   expect(toolcard.remove("t")).toBe(true);
   await expect(client.callTool({ name: "t" })).rejects.toMatchObject({ code: -32602 });
 });
+
+test("a handler can spread its context, and cannot change its user for later calls", async () => {
+  const run = (_args, context) => void context.user.roles.push("admin") ?? Object.keys({ ...context }).sort();
+  const toolcard = await openToolcard({ tools: [tool({ run, rules: [{ deny: "'admin' in user.roles" }] })] });
+  await toolcard.call("t", {}, ana);
+  expect((await toolcard.call("t", {}, ana)).result.structuredContent).toEqual(["call", "progress", "signal", "user"]);
+});
+
+test("arguments that are too deep or not JSON are refused, and a result that is too large is withheld", async () => {
+  const bounds = { nesting: 8, message_bytes: 2048 };
+  const toolcard = await openToolcard({ tools: [tool({ input: { type: "object" } })], config: { bounds } });
+  expect(said(await toolcard.call("t", { a: [[[[[[[[]]]]]]]] }))).toContain("more than 8 levels");
+  expect(ending(await toolcard.call("t", { a: 1n }))).toBe("refused invalid_arguments");
+  expect(ending(await toolcard.call("t", { a: "é".repeat(600) }))).toBe("completed too_large");
+});
+
+test("a misspelled option or a user that is none throws", async () => {
+  await expect(openToolcard({ confg: "toolcard.yaml" })).rejects.toThrow('no option "confg"');
+  const toolcard = await openToolcard();
+  await expect(toolcard.call("t", {}, { user: null })).rejects.toThrow("needs an id");
+});

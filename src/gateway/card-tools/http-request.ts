@@ -14,6 +14,7 @@ export function httpRequestOf(backend: HttpBackend, scope: Scope): HttpRequest {
   const headers = {
     "user-agent": `toolcard/${VERSION}`,
     accept: "application/json, */*;q=0.5",
+    "accept-encoding": "identity",
     ...headersOf(backend.headers, scope),
   };
   const body = fill(backend.body, scope);
