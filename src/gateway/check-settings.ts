@@ -62,7 +62,7 @@ function whoProblem(who: Expression | undefined): string | undefined {
   if (typeof who !== "string") return undefined;
   const problem = problemWith(who);
   if (problem) return problem;
-  const root = (["args", "lookup"] as const).find((name) => membersRead(who, name).length > 0);
+  const root = ["args", "lookup", "seen", "approver", "steps"].find((name) => membersRead(who, name).length > 0);
   return root && `"who" is decided before any call, so it cannot read "${root}". Use a "deny" rule for that.`;
 }
 

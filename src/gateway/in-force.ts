@@ -1,5 +1,4 @@
 import { Catalog } from "../catalog/catalog.js";
-import type { Mask } from "../catalog/definitions.js";
 import { Lists } from "../catalog/lists.js";
 import type { Lock } from "../catalog/lock-file.js";
 import { Cancellation } from "../core/cancellation.js";
@@ -8,6 +7,7 @@ import type { Client } from "../core/request.js";
 import type { Settings } from "../core/settings.js";
 import { type Authenticator, createAuthenticator } from "../identity/tokens.js";
 import type { Directory, Parts, PipelineEvents } from "../pipeline/parts.js";
+import type { Mask } from "../policy/secrets.js";
 import { createMask } from "../policy/secrets.js";
 import type { Source } from "../sources/source.js";
 import type { Store } from "../store/store.js";

@@ -1,5 +1,5 @@
-import type { Mask } from "../catalog/definitions.js";
 import type { Log } from "../core/log.js";
+import type { Mask } from "../policy/secrets.js";
 
 export function maskedLog(log: Log, mask: Mask): Log {
   const at =

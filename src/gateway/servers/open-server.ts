@@ -1,12 +1,12 @@
 import { dirname } from "node:path";
 import type { Catalog } from "../../catalog/catalog.js";
-import type { Mask } from "../../catalog/definitions.js";
 import type { Client } from "../../core/request.js";
 import type { ServerSettings } from "../../core/settings.js";
 import { credentialsFor } from "../../identity/servers/credential.js";
 import { keyFileOf } from "../../identity/servers/key.js";
 import { needsToken } from "../../identity/tokens.js";
 import type { Parts } from "../../pipeline/parts.js";
+import type { Mask } from "../../policy/secrets.js";
 import type { McpSource } from "../../sources/mcp/mcp-source.js";
 import { openMcpSource } from "../../sources/mcp/open.js";
 import { eraMemory } from "./eras.js";
