@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
+import { describeFault } from "../../config/faults.js";
 import { amount, positiveCount, positiveDuration, webUrl } from "../../config/fields.js";
 import { loadSettings } from "../../config/load.js";
 import { ConfigError, messageOf } from "../../core/errors.js";
@@ -19,7 +20,7 @@ import { type Cell, print, printFields, printJson, printTable } from "../output.
 import { watchSignals } from "../signals.js";
 import { printToStderr, stderrLog } from "../stderr-log.js";
 
-const text = z.string().min(1);
+const text = z.string().min(1, "is empty.");
 const FLAGS = z
   .object({
     model: text,
@@ -87,11 +88,11 @@ export async function run(options: CommonOptions, file: string): Promise<number>
 }
 
 function readFlags(options: CommonOptions, file: string): z.infer<typeof FLAGS> {
-  const { data, error } = FLAGS.safeParse(options);
+  const { data, error } = FLAGS.safeParse(options, { error: describeFault });
   if (error) {
     const flagOf = (key: unknown): string =>
       `--${String(key).replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-    throw new ConfigError(error.issues.map(({ path, message }) => `${flagOf(path[0])}: ${message}`).join("\n"));
+    throw new ConfigError(error.issues.map(({ path, message }) => `${flagOf(path[0])} ${message}`).join("\n"));
   }
   if (data.resume && data.repeats && data.repeats !== readRun(data.resume).header.repeats)
     throw new ConfigError("A resumed run keeps its cases and its repeats. Leave out --repeats, or start a new run.");
