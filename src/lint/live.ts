@@ -1,8 +1,8 @@
 import type { Catalog } from "../catalog/catalog.js";
-import type { Mask } from "../catalog/definitions.js";
 import { Lists } from "../catalog/lists.js";
 import { isGatewaysOwn, shortList } from "../catalog/search-mode.js";
 import type { Tool } from "../core/tool.js";
+import type { Mask } from "../policy/secrets.js";
 import { lintTools, type Report } from "./lint.js";
 import type { LintTool } from "./subject.js";
 

@@ -1,5 +1,5 @@
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { readText } from "../config/hosts/parse.js";
+import { readText } from "../config/read-text.js";
 import { ConfigError } from "../core/errors.js";
 import { DEFAULT_BOUNDS } from "../core/settings.js";
 import type { LintTool } from "./subject.js";

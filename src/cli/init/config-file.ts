@@ -9,11 +9,11 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { readText } from "../../config/hosts/parse.js";
 import { namesSecret } from "../../config/hosts/secrets.js";
 import { variablesIn } from "../../config/hosts/variables.js";
 import { type Addition, withAdditions } from "../../config/insert.js";
 import { loadSettings } from "../../config/load.js";
+import { readText } from "../../config/read-text.js";
 import { ConfigError, messageOf } from "../../core/errors.js";
 import { newRandomId } from "../../core/ids.js";
 import type { Settings } from "../../core/settings.js";
