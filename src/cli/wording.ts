@@ -1,6 +1,7 @@
 import type { Verdict } from "../core/card.js";
 import type { Reason } from "../core/decision.js";
 import { type Json, stringifyJson } from "../core/json.js";
+import { shellWord } from "../core/shell-word.js";
 import { visibleText } from "../core/visible-text.js";
 import type { CommonOptions } from "./open.js";
 import { type Cell, paint, print } from "./output.js";
@@ -30,8 +31,4 @@ export function printValue(heading: string, value: Json | undefined): void {
 /** A command to suggest, with the `--config` that this one was given. */
 export function commandLine({ config }: CommonOptions, words: string): string {
   return config === "toolcard.yaml" ? `toolcard ${words}` : `toolcard ${words} --config ${shellWord(config)}`;
-}
-
-export function shellWord(text: string): string {
-  return /^[\w./:@+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

@@ -35,6 +35,8 @@ export interface Caller {
   readonly ask?: (request: InputRequest, withdrawn?: Cancellation) => Promise<Reply>;
 }
 
+export type Refusal = { readonly code: "unknown_tool" | "invalid_arguments"; readonly message: string };
+
 /** A request as every way in hands it over. */
 export interface Request {
   readonly method: string;
@@ -42,6 +44,8 @@ export interface Request {
   readonly params: JsonObject;
   readonly user: User;
   readonly route: Route;
+  /** Set by a way in that could not make a call of what a model sent. The pipeline then only records it. */
+  readonly refusal?: Refusal;
   readonly caller: Caller;
 }
 

@@ -1,6 +1,6 @@
 import type { ListKind } from "../catalog/lists.js";
+import { within } from "../core/waiting.js";
 import type { InForce } from "./in-force.js";
-import { within } from "./within.js";
 
 /** A single command lists once and cannot be told of a change, so it gives servers this long to confirm the lock file. */
 const CONFIRM_LOCK_MS = 4000;

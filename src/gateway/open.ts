@@ -8,6 +8,7 @@ import type { Client, Reply, Request } from "../core/request.js";
 import type { Settings } from "../core/settings.js";
 import type { Tool } from "../core/tool.js";
 import type { User } from "../core/user.js";
+import { within } from "../core/waiting.js";
 import { needsToken } from "../identity/tokens.js";
 import { userNamed } from "../identity/users.js";
 import type { Parts, PipelineEvents } from "../pipeline/parts.js";
@@ -34,7 +35,6 @@ import type { Attachment } from "./service.js";
 import { drain, shutDown } from "./stopping.js";
 import { announcements } from "./webhook/announcements.js";
 import { Webhook } from "./webhook/webhook.js";
-import { within } from "./within.js";
 
 /** Throws `ConfigError` or `StoreError`, before any server has been started. */
 export async function openGateway(options: GatewayOptions): Promise<Gateway> {

@@ -1,9 +1,9 @@
+import { within } from "../core/waiting.js";
 import { tasksEnded } from "../pipeline/tasks/run-as-task.js";
 import type { InFlight } from "./in-flight.js";
 import type { InForce } from "./in-force.js";
 import type { Reloader } from "./reload.js";
 import type { Webhook } from "./webhook/webhook.js";
-import { within } from "./within.js";
 
 // A host may allow 500 ms for all of closing. A command or a program has no host, and its announcement matters more.
 const SETTLE_MS = 50;
@@ -21,7 +21,7 @@ export function drain(state: InForce, inFlight: InFlight, waitMs: number): Promi
   state.stopping.cancel();
   // Tasks come last, since a call in flight may yet become one.
   const ended = inFlight.drained().then(() => tasksEnded(state.parts.store));
-  return within(waitMs, ended);
+  return within(waitMs, ended).then(() => {});
 }
 
 export async function shutDown(running: Running, isHurried: boolean): Promise<void> {

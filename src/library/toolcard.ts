@@ -48,14 +48,24 @@ export class Toolcard {
     options?: CallOptions,
   ): Promise<CallOutcome<Result>>;
   call(name: string, args?: unknown, options?: CallOptions): Promise<CallOutcome>;
-  async call(tool: string | DefinedTool, args: unknown = {}, options: CallOptions = {}): Promise<CallOutcome> {
+  call(tool: string | DefinedTool, args: unknown = {}, options: CallOptions = {}): Promise<CallOutcome> {
+    return this.#call(typeof tool === "string" ? tool : tool?.name, args, options);
+  }
+
+  async #call(name: string, args: unknown, options: CallOptions, refusal?: Request["refusal"]): Promise<CallOutcome> {
     const { signal, onProgress } = options;
     const cancellation = new Cancellation();
     const cancel = (): void => cancellation.cancel("The caller cancelled.");
     const caller = { capabilities: {}, cancellation, progress: onProgress as Request["caller"]["progress"] };
-    const name = typeof tool === "string" ? tool : tool?.name;
     const params = { name, arguments: copyOfArguments(args, this.#gateway.settings.bounds.nesting) };
-    const request = { method: "tools/call", params, user: this.#user(options), route: "library", caller } as const;
+    const request = {
+      method: "tools/call",
+      params,
+      user: this.#user(options),
+      route: "library",
+      caller,
+      refusal,
+    } as const;
     if (signal?.aborted) cancel();
     signal?.addEventListener("abort", cancel);
     const outcome = await this.#gateway.call(request);
@@ -83,7 +93,13 @@ export class Toolcard {
     const { user } = options;
     const listed = await this.listTools({ user });
     const call = (name: string, args: unknown, signal?: AbortSignal) => this.call(name, args, { user, signal });
-    const toolset = createToolset(provider, listed, call, options);
+    const toolset = createToolset(
+      provider,
+      listed,
+      call,
+      options,
+      async (name, args, refusal) => (await this.#call(name, args ?? {}, { user }, refusal)).call,
+    );
     const [first, ...more] = toolset.leftOut;
     if (first)
       this.#gateway.log.warn(`${first.name} and ${more.length} more are left out for ${provider}. ${first.reason}`);

@@ -25,7 +25,8 @@ import { isCallTool, unwrapCall } from "./unwrap-call.js";
 export async function callTool(request: Request, parts: Parts): Promise<Outcome> {
   const name = typeof request.params.name === "string" ? request.params.name : "";
   const tool = await parts.directory.toolNamed(request.user, name);
-  if (tool) {
+  const { refusal } = request;
+  if (tool && !refusal) {
     const named = beginCall("tool", tool, request, parts);
     const call = isCallTool(tool) ? await unwrapCall(named) : named;
     if ("status" in call) return call;
@@ -33,7 +34,8 @@ export async function callTool(request: Request, parts: Parts): Promise<Outcome>
     return mayBecomeTask(call) ? runAsTask(call, takeRoad) : takeRoad(call);
   }
   const unseen = parts.directory.anyToolNamed(name) ?? standIn(name.slice(0, 200));
-  return stopCall(beginCall("tool", unseen, request, parts), stops.unknownName("tool", name));
+  const stop = refusal ? new Stop("refused", refusal.code, refusal.message) : stops.unknownName("tool", name);
+  return stopCall(beginCall("tool", unseen, request, parts), stop);
 }
 
 /** The road of a call whose tool is found: check → answer a repeat → look up → decide → admit → run → settle. */

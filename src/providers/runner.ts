@@ -1,6 +1,7 @@
 import { isObject, type JsonObject } from "../core/json.js";
 import { nearest } from "../core/nearest.js";
 import type { Code, Status } from "../core/outcome.js";
+import type { Refusal } from "../core/request.js";
 import type { FittedTool } from "./fit.js";
 import type { ModelCall } from "./format.js";
 import { withoutFillers } from "./schema/strict.js";
@@ -18,7 +19,7 @@ export interface CallReport {
     readonly structuredContent?: unknown;
     readonly isError?: boolean;
   };
-  /** The call's id on the record. Absent where it named no tool or could not be parsed. */
+  /** The call's id on the record. */
   readonly call?: string;
   readonly approval?: string;
   readonly task?: string;
@@ -29,6 +30,9 @@ export type CallTool = (
   args: JsonObject,
   signal?: AbortSignal,
 ) => Promise<Omit<CallReport, "name" | "args">>;
+
+/** Puts a call that cannot be made on the record, and gives its id there. */
+export type RecordRefusal = (name: string, args: unknown, refusal: Refusal) => Promise<string>;
 
 const NAMES_LISTED = 20;
 
@@ -42,6 +46,7 @@ export class Runner {
     tools: readonly FittedTool[],
     private readonly callTool: CallTool,
     private readonly onCall?: (report: CallReport) => void,
+    private readonly recordRefusal?: RecordRefusal,
   ) {
     this.#tools = new Map(tools.map((tool) => [tool.name, tool]));
   }
@@ -52,12 +57,16 @@ export class Runner {
     return report;
   }
 
-  #start(call: ModelCall, signal?: AbortSignal): CallReport | Promise<CallReport> {
+  #start(call: ModelCall, signal?: AbortSignal): Promise<CallReport> {
     const tool = this.#tools.get(call.name);
-    if (!tool) return refusal(call, "unknown_tool", this.#noSuchTool(call.name));
+    if (!tool) return this.#refuse(call, "unknown_tool", this.#noSuchTool(call.name));
     const { name, annotations } = tool.original;
     if (call.fault || !isObject(call.args))
-      return refusal({ ...call, name }, "invalid_arguments", call.fault ?? "The arguments must be one JSON object.");
+      return this.#refuse(
+        { ...call, name },
+        "invalid_arguments",
+        call.fault ?? "The arguments must be one JSON object.",
+      );
     const args = tool.strict ? (withoutFillers(call.args, [tool.portable]) as JsonObject) : call.args;
     const reads = annotations?.readOnlyHint === true;
     const running = (reads ? this.#lastWrite : this.#all).then(() => this.callTool(name, args, signal));
@@ -66,14 +75,22 @@ export class Runner {
     return running.then((outcome) => ({ name, args, ...outcome }));
   }
 
+  async #refuse({ name, args }: ModelCall, code: Refusal["code"], message: string): Promise<CallReport> {
+    const call = await this.recordRefusal?.(name, args, { code, message });
+    return {
+      name,
+      args,
+      status: "refused",
+      code,
+      call,
+      result: { content: [{ type: "text", text: message }], isError: true },
+    };
+  }
+
   #noSuchTool(name: string): string {
     const names = [...this.#tools.keys()];
     const meant = nearest(name, names);
     const listed = names.length > 0 && names.length <= NAMES_LISTED ? ` The tools are: ${names.join(", ")}.` : "";
     return `There is no tool named ${JSON.stringify(name.slice(0, 200))}.${meant ? ` Did you mean "${meant}"?` : ""}${listed}`;
   }
-}
-
-function refusal({ name, args }: ModelCall, code: Code, text: string): CallReport {
-  return { name, args, status: "refused", code, result: { content: [{ type: "text", text }], isError: true } };
 }

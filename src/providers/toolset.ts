@@ -9,7 +9,7 @@ import { openaiResponses } from "./formats/openai-responses.js";
 import { VERCEL_LIMITS, type VercelTool, vercelTools } from "./formats/vercel-ai.js";
 import { type LoopOptions, type LoopResult, runLoop } from "./loop.js";
 import { readingOf } from "./reading.js";
-import { type CallReport, type CallTool, Runner } from "./runner.js";
+import { type CallReport, type CallTool, type RecordRefusal, Runner } from "./runner.js";
 
 export const FORMATS = { openai: openaiChat, "openai-responses": openaiResponses, anthropic, gemini };
 
@@ -50,6 +50,7 @@ export function createToolset<P extends Provider>(
   offered: readonly OfferedTool[],
   callTool: CallTool,
   { only, strict, onCall }: ToolsetOptions = {},
+  recordRefusal?: RecordRefusal,
 ): Toolset<P> {
   const format = ownValue<Format<unknown, never>>(FORMATS, provider);
   if (!format && provider !== "vercel-ai")
@@ -59,7 +60,7 @@ export function createToolset<P extends Provider>(
   const { fitted, leftOut } = fitTools(chosen, format?.limits ?? VERCEL_LIMITS, strict);
   for (const name of only ?? [])
     if (!chosen.some((tool) => tool.name === name)) leftOut.push({ name, reason: "This user has no such tool." });
-  const runner = new Runner(fitted, callTool, onCall);
+  const runner = new Runner(fitted, callTool, onCall, recordRefusal);
   if (!format) return { tools: vercelTools(fitted, runner), leftOut } as unknown as Toolset<P>;
 
   const toolset: Runnable<unknown, never, unknown> = {

@@ -1,9 +1,8 @@
 import { formatDuration } from "../core/duration.js";
 import { messageOf } from "../core/errors.js";
+import { LONGEST_TIMER_MS } from "../core/waiting.js";
 import { interrupted, unreachable } from "./deliveries.js";
 import type { Delivery, Outgoing } from "./source.js";
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const SHUTTING_DOWN = "The gateway is shutting down.";
 

@@ -5,6 +5,7 @@ import { z } from "zod";
 import { definePrompt, defineResource, defineTool, ToolError } from "../../src/index.js";
 import { defer } from "../support/cleanup.js";
 import { connectV1, connectV2 } from "../support/clients.js";
+import { Workspace } from "../support/workspace.js";
 import { ending, openToolcard, said } from "./open.js";
 
 const ana = { user: { id: "ana", roles: ["staff"], tenant: "acme" } };
@@ -175,4 +176,24 @@ test("a misspelled option or a user that is none throws", async () => {
   await expect(openToolcard({ confg: "toolcard.yaml" })).rejects.toThrow('no option "confg"');
   const toolcard = await openToolcard();
   await expect(toolcard.call("t", {}, { user: null })).rejects.toThrow("needs an id");
+});
+
+test("what a toolset refuses by itself runs nothing, and is on the record too", async () => {
+  const space = new Workspace({ store: "store.db" });
+  const toolcard = await openToolcard({ space, tools: [tool({}), tool({ name: "unoffered" })] });
+  const calls = [
+    ["t", `{"a":`],
+    ["unoffered", "{}"],
+    ["made_up", "{}"],
+  ];
+  const tool_calls = calls.map(([name, text]) => ({ id: name, type: "function", function: { name, arguments: text } }));
+  await (await toolcard.toolset("openai", { only: ["t"] })).run({
+    choices: [{ message: { role: "assistant", tool_calls } }],
+  });
+  const recorded = (await space.json("log")).map(({ tool, status, code }) => `${tool} ${status} ${code}`);
+  expect(recorded.toSorted()).toEqual([
+    "made_up refused unknown_tool",
+    "t refused invalid_arguments",
+    "unoffered refused unknown_tool",
+  ]);
 });

@@ -2,6 +2,7 @@ import { isObject, type Json, type JsonObject, stringifyJson } from "../../core/
 import { nearest } from "../../core/nearest.js";
 import type { Outcome } from "../../core/outcome.js";
 import type { Request } from "../../core/request.js";
+import { shellWord } from "../../core/shell-word.js";
 import { visibleLine, visibleText } from "../../core/visible-text.js";
 import type { Gateway } from "../../gateway/gateway.js";
 import { explainCall } from "../../pipeline/explain.js";
@@ -10,7 +11,7 @@ import { type UserOptions, withGateway } from "../open.js";
 import { print, printFields, printJson } from "../output.js";
 import { requestOf } from "../request.js";
 import { printToStderr } from "../stderr-log.js";
-import { commandLine, printValue, reasonFields, shellWord, verdictCell } from "../wording.js";
+import { commandLine, printValue, reasonFields, verdictCell } from "../wording.js";
 
 export function run(options: UserOptions & { dryRun?: boolean }, name: string, json?: string): Promise<number> {
   return withGateway(options, async (gateway) => {

@@ -7,10 +7,10 @@ import type { Log } from "../../core/log.js";
 import { nearest } from "../../core/nearest.js";
 import type { Tool } from "../../core/tool.js";
 import type { User } from "../../core/user.js";
+import { within } from "../../core/waiting.js";
 import type { Embeddings, Progress } from "../../search/embeddings/embeddings.js";
 import type { Entry } from "../../search/entry.js";
 import type { Query, Ranker, Ranking } from "../../search/ranker.js";
-import { within } from "../within.js";
 
 /** After the embeddings have failed, searches are lexical for this long before they are tried again. */
 const REST_MS = 30_000;

@@ -2,10 +2,10 @@ import { byName, sameDefinition } from "../../catalog/definitions.js";
 import type { Permit } from "../../core/permit.js";
 import type { ServerSettings } from "../../core/settings.js";
 import type { Offer } from "../../core/tool.js";
+import { within } from "../../core/waiting.js";
 import { unreachable } from "../../sources/deliveries.js";
 import type { McpSource } from "../../sources/mcp/mcp-source.js";
 import type { Delivery, Outgoing, Source } from "../../sources/source.js";
-import { within } from "../within.js";
 
 /** How long a list, or a name that may be its, waits for a server's first start. */
 const FIRST_START_MS = 10_000;

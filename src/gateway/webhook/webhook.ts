@@ -6,7 +6,7 @@ import { newRandomId } from "../../core/ids.js";
 import { type JsonObject, stringifyJson } from "../../core/json.js";
 import type { Log } from "../../core/log.js";
 import type { Settings } from "../../core/settings.js";
-import { within } from "../within.js";
+import { within } from "../../core/waiting.js";
 
 type Target = NonNullable<Settings["webhook"]>;
 type Failure = { readonly cause: string; readonly final?: boolean; readonly retryMs?: number };

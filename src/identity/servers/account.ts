@@ -1,7 +1,7 @@
 import { DEFAULT_OAUTH, type OAuthSettings } from "../../core/oauth-settings.js";
 import type { ServerSettings, Settings } from "../../core/settings.js";
+import { shellWord } from "../../core/shell-word.js";
 import { LOCAL_USER } from "../../core/user.js";
-import { visibleLine } from "../../core/visible-text.js";
 import { needsToken } from "../tokens.js";
 
 /** The place of one sign-in: a server, and whose sign-in it is. */
@@ -31,8 +31,4 @@ export function accountOf(settings: Settings, server: ServerSettings, user = LOC
   // A host starts its gateway from anywhere, but a service's callers need not learn its paths.
   if (settings.file && !needsToken(settings)) words.push("--config", settings.file);
   return { server: name, url, headers, oauth, declared, owner, login: `\`${words.map(shellWord).join(" ")}\`` };
-}
-
-function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${visibleLine(word).replaceAll("'", "'\\''")}'`;
 }

@@ -35,15 +35,3 @@ export function exchange(
     request.end(body);
   });
 }
-
-/** The body, or undefined once it passes `maxBytes`. */
-export async function readBody(response: IncomingMessage, maxBytes: number): Promise<Buffer | undefined> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of response) {
-    size += chunk.length;
-    if (size > maxBytes) return undefined;
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
-}

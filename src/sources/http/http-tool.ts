@@ -6,9 +6,10 @@ import { nestsDeeperThan } from "../../core/json-scan.js";
 import { Payload } from "../../core/payload.js";
 import type { Bounds } from "../../core/settings.js";
 import { dataResult, errorResult, interrupted, textResult, tooLarge, unreachable } from "../deliveries.js";
+import { bodyOf } from "../response-body.js";
 import type { Delivery } from "../source.js";
 import type { Work } from "../work.js";
-import { exchange, type HttpRequest, readBody } from "./exchange.js";
+import { exchange, type HttpRequest } from "./exchange.js";
 
 const MAX_REDIRECTS = 5;
 const REDIRECTS = [301, 302, 303, 307, 308];
@@ -63,7 +64,7 @@ function lose(response: IncomingMessage, message: string): Delivery {
 async function deliveryOf(response: IncomingMessage, bounds: Bounds): Promise<Delivery> {
   const { statusCode: status = 0, headers } = response;
   if (status >= 500) return lose(response, `The service answered HTTP ${status}.`);
-  const body = await readBody(response, bounds.messageBytes);
+  const body = await bodyOf(response, bounds.messageBytes);
   if (status >= 300) {
     const wait = headers["retry-after"] ? `Retry-After: ${headers["retry-after"]}.` : "";
     const heading = [`The service answered HTTP ${status}.`, ADVICE[status], wait].filter(Boolean).join(" ");

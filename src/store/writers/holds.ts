@@ -1,9 +1,11 @@
 // A hold takes a ticket for each of its keys, later than all that are there, and has the keys once no earlier ticket is
 // left. So processes are served in the order in which they asked, and two holds never wait for each other.
+
 import type { Cancellation } from "../../core/cancellation.js";
 import { sha256 } from "../../core/digest.js";
 import { StoreError } from "../../core/errors.js";
 import { newRandomId } from "../../core/ids.js";
+import { LONGEST_TIMER_MS } from "../../core/waiting.js";
 import type { Arrears } from "../arrears.js";
 import type { Batch } from "../batch.js";
 import type { Committer } from "../committer.js";
@@ -17,7 +19,6 @@ const OWN = sql(`
   select hold, max(ticket - (select min(ticket) from holds first where first.key = own.key)) as behind
   from holds own where writer = ? group by hold`);
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const REAP_EVERY_MS = 200;
 
 type Waiter = { resolve(held: boolean): void; reject(error: unknown): void };

@@ -1,4 +1,4 @@
-import { LONGEST_TIMER_MS } from "../waiting.js";
+import { LONGEST_TIMER_MS } from "../../../core/waiting.js";
 
 export type Expiry = "silence" | "deadline";
 

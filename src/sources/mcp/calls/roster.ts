@@ -1,7 +1,7 @@
 import type { Cancellation } from "../../../core/cancellation.js";
 import type { JsonObject } from "../../../core/json.js";
 import type { Caller, InputRequest, Reply } from "../../../core/request.js";
-import { LONGEST_TIMER_MS } from "../waiting.js";
+import { LONGEST_TIMER_MS } from "../../../core/waiting.js";
 import type { CallClock } from "./call-clock.js";
 import type { Errand } from "./errand.js";
 

@@ -5,13 +5,13 @@ import type { InputRequest, Reply } from "../../../core/request.js";
 import type { Definition } from "../../../core/tool.js";
 import { VERSION } from "../../../core/version.js";
 import { visibleLine } from "../../../core/visible-text.js";
+import { within } from "../../../core/waiting.js";
 import { envelopeOf } from "../../../wire/envelope.js";
 import * as wire from "../../../wire/message.js";
 import { META, MODERN_VERSION } from "../../../wire/protocol.js";
 import type { Era } from "../mcp-source.js";
 import type { Server } from "../server.js";
 import { type Failure, type Receiver, type Transport, tooLarge } from "../transport/transport.js";
-import { within } from "../waiting.js";
 
 export type Answer =
   | (Reply & { readonly failure?: undefined })

@@ -1,12 +1,12 @@
 import { formatDuration } from "../../../core/duration.js";
 import { RPC } from "../../../core/errors.js";
 import { isObject, type Json, type JsonObject } from "../../../core/json.js";
+import { within } from "../../../core/waiting.js";
 import { isLegacyVersion, LEGACY_VERSIONS, META, MODERN_VERSION } from "../../../wire/protocol.js";
 import { legacyCapabilities } from "../calls/capabilities.js";
 import type { Era } from "../mcp-source.js";
 import type { Server } from "../server.js";
 import type { Way } from "../transport/open-transport.js";
-import { within } from "../waiting.js";
 import { type Answer, type Channel, CLIENT_INFO, problemOf } from "./channel.js";
 import type { Connection } from "./connection.js";
 

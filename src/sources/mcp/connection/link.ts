@@ -1,9 +1,9 @@
 import { messageOf } from "../../../core/errors.js";
+import { backOffMs } from "../../../core/waiting.js";
 import { Audience } from "../calls/audience.js";
 import type { ListName } from "../offer/read-list.js";
 import type { Server } from "../server.js";
 import type { Way } from "../transport/open-transport.js";
-import { backOffMs } from "../waiting.js";
 import { Connection } from "./connection.js";
 import { type Greeting, shakeHands } from "./handshake.js";
 import { Subscriptions } from "./subscriptions.js";

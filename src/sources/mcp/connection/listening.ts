@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from "../../../core/json.js";
+import { backOffMs, within } from "../../../core/waiting.js";
 import { LIST_NAMES, type ListName } from "../offer/read-list.js";
-import { backOffMs, within } from "../waiting.js";
 import { type Answer, type Channel, envelope, problemOf } from "./channel.js";
 
 const FIRST_RETRY_MS = 100;

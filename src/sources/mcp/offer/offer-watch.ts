@@ -2,11 +2,11 @@ import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../../core/errors.js";
 import { isObject } from "../../../core/json.js";
 import type { Offer } from "../../../core/tool.js";
+import { backOffMs } from "../../../core/waiting.js";
 import type { Connection } from "../connection/connection.js";
 import type { Greeting } from "../connection/handshake.js";
 import { Listening } from "../connection/listening.js";
 import type { Server } from "../server.js";
-import { backOffMs } from "../waiting.js";
 import { LIST_NAMES, type ListName } from "./read-list.js";
 import { readOffer } from "./read-offer.js";
 

@@ -6,6 +6,7 @@ import type { Credential } from "../../../core/credential.js";
 import { messageOf } from "../../../core/errors.js";
 import type { HttpTransport } from "../../../core/settings.js";
 import { VERSION } from "../../../core/version.js";
+import { bodyOf } from "../../response-body.js";
 import type { Failure } from "./transport.js";
 
 /** Under the 5 s after which common servers drop an idle socket, so that a call rarely meets a stale one. */
@@ -126,18 +127,10 @@ export class HttpClient {
 
 /** The body, `too_large` past `limit` bytes, or `broken` if the connection ended first. */
 export function readBody(response: IncomingMessage, limit: number): Promise<{ text: string } | "too_large" | "broken"> {
-  return new Promise((resolve) => {
-    const chunks: Buffer[] = [];
-    let size = 0;
-    response.on("data", (chunk: Buffer) => {
-      size += chunk.length;
-      if (size <= limit) return void chunks.push(chunk);
-      resolve("too_large");
-      response.destroy();
-    });
-    response.on("end", () => resolve({ text: Buffer.concat(chunks).toString().trim() }));
-    response.on("close", () => resolve("broken"));
-  });
+  return bodyOf(response, limit).then(
+    (body) => (body ? { text: body.toString().trim() } : "too_large"),
+    () => "broken",
+  );
 }
 
 export function isEventStream({ statusCode, headers }: IncomingMessage): boolean {

@@ -1,8 +1,8 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import type { StdioTransport as StdioSettings } from "../../../core/settings.js";
+import { within } from "../../../core/waiting.js";
 import { LineReader } from "../../../wire/lines.js";
 import type { Server } from "../server.js";
-import { within } from "../waiting.js";
 import { ProcessTree } from "./process-tree.js";
 import { readInTurns } from "./read-in-turns.js";
 import { spawnServer, whyNotSpawned } from "./spawn-server.js";

@@ -1,4 +1,4 @@
-import type { Cancellation } from "../../core/cancellation.js";
+import type { Cancellation } from "./cancellation.js";
 
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
