@@ -2,8 +2,6 @@ import { digestOf } from "../core/digest.js";
 import { stringifyJson } from "../core/json.js";
 import type { Definition } from "../core/tool.js";
 
-export type { Mask } from "../policy/secrets.js";
-
 const digests = new WeakMap<Definition, string>();
 const indexes = new WeakMap<readonly Definition[], Map<string, Definition>>();
 

@@ -59,5 +59,3 @@ export function refuse(context: { issues: z.core.$ZodRawIssue[] }, path: Propert
   context.issues.push({ code: "custom", path, message, input: undefined });
   return z.NEVER;
 }
-
-export { absolutePath };
