@@ -1,5 +1,5 @@
 import { basename, join } from "node:path";
-import { readText } from "../config/hosts/parse.js";
+import { readText } from "../config/read-text.js";
 import { digestOf } from "../core/digest.js";
 import { ConfigError } from "../core/errors.js";
 import { matchesPattern } from "../core/pattern.js";

@@ -24,7 +24,8 @@ test.each([
     model: { provider },
   });
   expect(trials).toMatchObject([{ verdict: "pass", inputTokens: 200, outputTokens: 20 }]);
-  expect(requests[0]?.path).toBe(`/v1${path}`);
+  await new Desk().evaluate(`${url}/v1${path}`, NO_CALL, { model: { provider } });
+  expect(new Set(requests.map((request) => request.path))).toEqual(new Set([`/v1${path}`]));
 });
 
 test("a write really runs only if the suite says so, and each trial has a store of its own", async () => {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
-import { readText } from "../../config/hosts/parse.js";
+import { readText } from "../../config/read-text.js";
 import { ConfigError, messageOf } from "../../core/errors.js";
 import { parseKeepingFloats } from "./python-values.js";
 import type { BfclFunction, GroundTruth } from "./score.js";

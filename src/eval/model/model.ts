@@ -38,7 +38,10 @@ export class Model {
     this.#url = new URL(settings.url ?? api.url);
     // A provider's key goes to another host only if it is named.
     const keyEnv = settings.keyEnv ?? (this.#url.origin === new URL(api.url).origin ? api.keyEnv : undefined);
-    this.#url.pathname = this.#url.pathname.replace(/\/+$/, "") + api.path(settings.name);
+    const base = this.#url.pathname.replace(/\/+$/, "");
+    const path = api.path(settings.name);
+    // People also paste the whole address.
+    this.#url.pathname = base.endsWith(path) ? base : base + path;
     this.#key = keyEnv && env[keyEnv]?.trim();
     if (keyEnv && !this.#key) throw new ConfigError(`${keyEnv} is not set. Put the key for ${this.#url.host} in it.`);
   }

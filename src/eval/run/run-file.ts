@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, truncateSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import * as z from "zod";
-import { readText } from "../../config/hosts/parse.js";
+import { readText } from "../../config/read-text.js";
 import { ConfigError, messageOf } from "../../core/errors.js";
 import { parseJson, stringifyJson } from "../../core/json.js";
 import { MODES, type Mode, type Trial } from "../trial.js";
