@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
-import { z } from "zod";
+import * as z from "zod";
 import { isObject, type JsonObject, ownValue, parseJson, stringifyJson } from "../core/json.js";
 
 const require = createRequire(import.meta.url);

@@ -3,8 +3,6 @@ import { parse as parseToml, TomlError } from "smol-toml";
 import { ConfigError } from "../../core/errors.js";
 import { readText } from "../read-text.js";
 
-export { readText };
-
 /** TOML, or JSON with comments. A fault is named by its place alone, since the text there may be a secret. */
 export function parseHostFile(file: string): unknown {
   const text = readText(file);
