@@ -1,14 +1,11 @@
 import type { Catalog } from "../catalog/catalog.js";
 import { RPC } from "../core/errors.js";
+import type { Crowd } from "../core/passing-through.js";
 import type { Reply, Request } from "../core/request.js";
 import { needsToken } from "../identity/tokens.js";
 
 /** The last quarter of the calls in flight is kept from a user or a server that has all the rest, so that others are served. */
-export function refuseUnfairShare(
-  request: Request,
-  inFlight: ReadonlySet<Request>,
-  catalog: Catalog,
-): Reply | undefined {
+export function refuseUnfairShare(request: Request, inFlight: Crowd<Request>, catalog: Catalog): Reply | undefined {
   const { settings, servers } = catalog;
   const share = Math.ceil(settings.bounds.callsInFlight * 0.75);
   if (inFlight.size < share) return undefined;

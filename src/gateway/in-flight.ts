@@ -1,21 +1,22 @@
+import { Crowd } from "../core/passing-through.js";
 import type { Request } from "../core/request.js";
 
 /** The requests that are being served, so that closing can end them and wait for their records. */
 export class InFlight {
-  private readonly requests = new Set<Request>();
+  private readonly requests = new Crowd<Request>();
   private readonly waiting: (() => void)[] = [];
 
-  get all(): ReadonlySet<Request> {
+  get all(): Crowd<Request> {
     return this.requests;
   }
 
-  begin(request: Request): void {
-    this.requests.add(request);
-  }
-
-  end(request: Request): void {
-    this.requests.delete(request);
-    if (this.requests.size === 0) while (this.waiting.length > 0) this.waiting.pop()?.();
+  /** Returns the way to end it. */
+  begin(request: Request): () => void {
+    const leave = this.requests.add(request);
+    return () => {
+      leave();
+      if (this.requests.size === 0) while (this.waiting.length > 0) this.waiting.pop()?.();
+    };
   }
 
   drained(): Promise<void> {

@@ -132,23 +132,23 @@ class OpenGateway implements Gateway {
     if (!method) return { error: { code: RPC.methodNotFound, message: "Method not found" } };
     const refusal = refuseUnfairShare(request, this.inFlight.all, this.catalog);
     if (refusal) return refusal;
-    this.inFlight.begin(request);
+    const end = this.inFlight.begin(request);
     try {
       return await method(request);
     } catch (error) {
       this.log.error(`${request.method} failed: ${messageOf(error)}`);
       return { error: { code: RPC.internalError, message: "The gateway met a fault. Its log has the cause." } };
     } finally {
-      this.inFlight.end(request);
+      end();
     }
   }
 
   async call(request: Request): Promise<Outcome> {
-    this.inFlight.begin(request);
+    const end = this.inFlight.begin(request);
     try {
       return await takeCall(request, this.state);
     } finally {
-      this.inFlight.end(request);
+      end();
     }
   }
 

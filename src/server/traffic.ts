@@ -1,5 +1,6 @@
 import { messageOf, RPC } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
+import { Crowd } from "../core/passing-through.js";
 import { Payload } from "../core/payload.js";
 import type { Reply } from "../core/request.js";
 import type { Route } from "../core/user.js";
@@ -10,7 +11,7 @@ import { type Exchange, failure } from "./exchange.js";
 
 /** The requests that are open on one stdio connection or one HTTP endpoint. */
 export class Traffic {
-  readonly calls = new Set<Exchange>();
+  readonly calls = new Crowd<Exchange>();
   /** Each `subscriptions/listen`. They last, so they count as sessions, not as calls. */
   readonly listens = new Set<Exchange>();
   private readonly awaitingQuiet = new Set<() => void>();
@@ -28,7 +29,6 @@ export class Traffic {
       exchange.answer(failure(RPC.overloaded, message));
       return;
     }
-    this.calls.add(exchange);
     void this.complete(exchange, work);
   }
 
@@ -70,13 +70,14 @@ export class Traffic {
   }
 
   private async complete(exchange: Exchange, work: () => Promise<Reply>): Promise<void> {
+    const leave = this.calls.add(exchange);
     try {
       exchange.answer(await work());
     } catch (error) {
       this.service.log.error(`Answering ${JSON.stringify(exchange.request.method)} failed: ${messageOf(error)}`);
       exchange.answer(failure(RPC.internalError, "Toolcard failed to answer. Its log has the cause."));
     }
-    this.calls.delete(exchange);
+    leave();
     if (this.calls.size === 0) for (const wake of this.awaitingQuiet) wake();
   }
 }

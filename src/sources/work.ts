@@ -1,5 +1,6 @@
 import { formatDuration } from "../core/duration.js";
 import { messageOf } from "../core/errors.js";
+import { Crowd } from "../core/passing-through.js";
 import { LONGEST_TIMER_MS } from "../core/waiting.js";
 import { interrupted, unreachable } from "./deliveries.js";
 import type { Delivery, Outgoing } from "./source.js";
@@ -8,7 +9,7 @@ const SHUTTING_DOWN = "The gateway is shutting down.";
 
 /** The work under way. Closing stops it, and turns away a call that was admitted just before. */
 export class LiveWork {
-  readonly stops = new Set<() => void>();
+  readonly stops = new Crowd<() => void>();
   isClosed = false;
 
   close(): void {
@@ -51,7 +52,7 @@ export class Work {
       const finish = (delivery: Delivery): void => {
         clearTimeout(this.timer);
         stopListening?.();
-        live.stops.delete(close);
+        leave();
         resolve(delivery);
       };
       const stop = (code: "timeout" | "cancelled" | "interrupted", message: string): void => {
@@ -73,7 +74,7 @@ export class Work {
       let stopListening: (() => void) | undefined;
       const done = job(this).catch((error) => (this.sent ? interrupted : unreachable)(messageOf(error)));
       void done.then(finish);
-      live.stops.add(close);
+      const leave = live.stops.add(close);
       watch();
       stopListening = caller.cancellation.onCancel(() => stop("cancelled", "The caller cancelled."));
     });

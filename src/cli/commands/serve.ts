@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { loadSettings } from "../../config/load.js";
 import { formatDuration, parseDuration } from "../../core/duration.js";
 import { ConfigError } from "../../core/errors.js";
@@ -28,6 +29,9 @@ export async function run(options: UserOptions & { readonly http?: string; reado
   const settings = loadSettings(options.config);
   userNamed(settings, options.user);
 
+  // V8 sees a call's objects outlive a collection while the heap is small, and would then make them all in the old
+  // generation, where the dead ones keep every later call's alive.
+  setFlagsFromString("--no-allocation-site-pretenuring");
   const signals = watchSignals();
   const gateway = await openGateway({ settings, log: stderrLog({ json: options.json }), watch: true, start: "eager" });
   let edge: Edge | undefined;

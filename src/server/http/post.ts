@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders, ServerResponse } from "node:http";
 import { RPC } from "../../core/errors.js";
+import type { Crowd } from "../../core/passing-through.js";
 import type { Reply } from "../../core/request.js";
 import { traceContextIn, withTraceContext } from "../../core/trace-context.js";
 import { HEADER, headerMismatch, mirroredHeaders } from "../../wire/headers.js";
@@ -20,7 +21,7 @@ import { noteUnread } from "./unread.js";
 export interface Endpoint {
   readonly traffic: Traffic;
   readonly sessions: Sessions;
-  readonly responders: Set<Responder>;
+  readonly responders: Crowd<Responder>;
 }
 
 /** One POST whose sender is known and whose body has been read. */
@@ -135,7 +136,7 @@ function refuseStrayHeaders({ message, headers }: Post): Reply | undefined {
   return mismatch === undefined ? undefined : failure(RPC.headerMismatch, mismatch);
 }
 
-function responderFor({ response, accepted, bearer }: Post, open: Set<Responder>): Responder {
+function responderFor({ response, accepted, bearer }: Post, open: Crowd<Responder>): Responder {
   const responder = new Responder(response, accepted, open);
   responder.onBacklog = () => noteUnread(response, bearer.user.id);
   return responder;

@@ -1,5 +1,6 @@
 import type { ServerResponse } from "node:http";
 import { RPC } from "../../core/errors.js";
+import type { Crowd } from "../../core/passing-through.js";
 import { writeResponse } from "../../wire/message.js";
 import { failure, LARGE_ANSWER, type Outlet } from "../exchange.js";
 
@@ -29,14 +30,15 @@ export class Responder implements Outlet {
   private streaming = false;
   private ended = false;
   private silent = false;
+  private readonly leave: () => void;
 
   /** It is in `open` until it ends, for the keep-alives. */
   constructor(
     private readonly response: ServerResponse,
     private readonly accepted: Accepted,
-    private readonly open: Set<Responder>,
+    open: Crowd<Responder>,
   ) {
-    open.add(this);
+    this.leave = open.add(this);
     response.on("close", () => {
       if (this.ended) return;
       this.finish();
@@ -84,14 +86,14 @@ export class Responder implements Outlet {
 
   private finish(): void {
     this.ended = true;
-    this.open.delete(this);
+    this.leave();
   }
 }
 
 export function sendJson(response: ServerResponse, status: number, text: string): void {
-  response.statusCode = status;
-  response.setHeader("content-type", "application/json");
-  response.end(text);
+  response
+    .writeHead(status, ["content-type", "application/json", "content-length", `${Buffer.byteLength(text)}`])
+    .end(text);
 }
 
 /** Turns a request away before its body has been read as a message. */

@@ -6,7 +6,7 @@ export type Value = string | number | null;
 export interface Statement {
   readonly sqlite: string;
   readonly postgres: string;
-  /** Its PostgreSQL form takes an array for each value, so that a transaction's rows travel together. */
+  /** An insert whose rows travel together. Its PostgreSQL form takes an array for each value. */
   readonly inBulk?: boolean;
 }
 

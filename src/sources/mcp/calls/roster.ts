@@ -1,5 +1,6 @@
 import type { Cancellation } from "../../../core/cancellation.js";
 import type { JsonObject } from "../../../core/json.js";
+import { ById } from "../../../core/passing-through.js";
 import type { Caller, InputRequest, Reply } from "../../../core/request.js";
 import { LONGEST_TIMER_MS } from "../../../core/waiting.js";
 import type { CallClock } from "./call-clock.js";
@@ -37,7 +38,7 @@ interface Stray {
 export class Roster {
   /** Whether any call was ever sent. */
   used = false;
-  private readonly calls = new Map<number, RosteredCall>();
+  private readonly calls = new ById<RosteredCall>();
   private readonly strays = new Map<number, Stray>();
   /** Until when strays that did not fit may still be running. */
   private overflowedUntil = 0;
@@ -54,7 +55,7 @@ export class Roster {
   }
 
   remove(id: number): void {
-    this.calls.delete(id);
+    this.calls.take(id);
   }
 
   /** Counts a call that timed out, was cancelled or lost its stream. Resolves with its answer, if one still comes. */
@@ -93,7 +94,7 @@ export class Roster {
       const call = this.calls.get(stream);
       return call ? { to: "calls", calls: [call] } : { to: this.strays.has(stream) ? "strays" : "nothing" };
     }
-    const calls = [...this.calls.values()];
+    const calls = this.calls.values();
     const users = new Set(calls.map((call) => call.errand.user.id));
     for (const { user } of this.strays.values()) users.add(user);
     if (users.size > 1 || (!isPrivate && performance.now() < this.overflowedUntil)) return { to: "unknown" };

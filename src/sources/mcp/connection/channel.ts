@@ -1,6 +1,7 @@
 import { formatDuration } from "../../../core/duration.js";
 import type { RpcError } from "../../../core/errors.js";
 import type { JsonObject } from "../../../core/json.js";
+import { ById } from "../../../core/passing-through.js";
 import type { InputRequest, Reply } from "../../../core/request.js";
 import type { Definition } from "../../../core/tool.js";
 import { VERSION } from "../../../core/version.js";
@@ -57,7 +58,7 @@ export class Channel implements Receiver {
   /** Whether the server, not we, ended it. */
   endedByItself = false;
   private readonly transport: Transport;
-  private readonly waiters = new Map<number, Waiter>();
+  private readonly waiters = new ById<Waiter>();
   /** Requests that do not keep a broken channel open. */
   private readonly backgrounded = new Set<number>();
   private lastId = 0;
@@ -75,7 +76,7 @@ export class Channel implements Receiver {
   /** Ends the handshake. A probe that was ignored is forgotten. */
   async agree(era: Era, version: string): Promise<void> {
     this.era = era;
-    for (const id of this.waiters.keys()) this.forget(id);
+    for (const id of this.waiters.ids()) this.forget(id);
     this.transport.agree?.(era, version);
     if (era === "modern") return;
     await within(INITIALIZED_WAIT_MS, this.notify("notifications/initialized"));
@@ -145,7 +146,7 @@ export class Channel implements Receiver {
   close(problem = "It was stopped."): Promise<void> {
     this.problem ??= problem;
     this.closing ??= this.transport.close().then(() => {
-      for (const id of this.waiters.keys()) this.fail(id, { kind: "lost", problem });
+      for (const id of this.waiters.ids()) this.fail(id, { kind: "lost", problem });
       this.events.closed();
     });
     return this.closing;
@@ -244,8 +245,7 @@ export class Channel implements Receiver {
   }
 
   private take(id: number): Waiter | undefined {
-    const waiter = this.waiters.get(id);
-    this.waiters.delete(id);
+    const waiter = this.waiters.take(id);
     this.backgrounded.delete(id);
     return waiter;
   }

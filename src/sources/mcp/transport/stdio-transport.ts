@@ -18,6 +18,7 @@ const OPENS_MESSAGE = /^(\[\s*)?\{\s*"/;
 /** A server as a child process, with one message to a line. */
 export class StdioTransport implements Transport {
   private child: ChildProcessWithoutNullStreams | undefined;
+  private unsent = "";
   private tree: ProcessTree | undefined;
   private drained: Promise<unknown> | undefined;
 
@@ -42,16 +43,18 @@ export class StdioTransport implements Transport {
     // The news of why there is no process is on its way, and fails this request.
     if (!stdin) return;
     const backlog = Math.max(this.server.around.bounds.messageBytes, LEAST_BACKLOG_BYTES);
-    if (!stdin.writable || stdin.writableLength > backlog) {
+    if (!stdin.writable || stdin.writableLength + this.unsent.length > backlog) {
       if (id !== undefined) this.receiver.fail(id, { kind: "unsent", problem: "It is not reading its input." });
       return;
     }
     // Calls are admitted in groups, and a group then costs one system call.
-    if (stdin.writableCorked === 0) {
-      stdin.cork();
-      process.nextTick(() => stdin.uncork());
-    }
-    stdin.write(`${text}\n`);
+    if (this.unsent === "") process.nextTick(() => this.flush(stdin));
+    this.unsent += `${text}\n`;
+  }
+
+  private flush(stdin: ChildProcessWithoutNullStreams["stdin"]): void {
+    stdin.write(this.unsent);
+    this.unsent = "";
   }
 
   async close(): Promise<void> {

@@ -10,6 +10,7 @@ import {
   type Write,
 } from "../database.js";
 import { Waiters } from "../waiters.js";
+import { BulkRows } from "./bulk-rows.js";
 import { explain, whenUnlocked } from "./failures.js";
 import { openFile } from "./file.js";
 
@@ -27,6 +28,7 @@ export async function openSqlite(path: string): Promise<Database> {
 class SqliteDatabase implements Database {
   private readonly prepared = new Map<Statement, Sqlite.Statement>();
   private readonly waiters = new Waiters();
+  private readonly bulk = new BulkRows((statement, values) => this.run(statement, values));
   private syncsCommits = false;
   private poll: NodeJS.Timeout | undefined;
   private dataVersion: unknown;
@@ -63,6 +65,7 @@ class SqliteDatabase implements Database {
         if (plan.wakes) this.waiters.wake();
         return result;
       } finally {
+        this.bulk.discard();
         if (this.connection.inTransaction) this.write(ROLLBACK);
       }
     });
@@ -86,6 +89,7 @@ class SqliteDatabase implements Database {
   }
 
   private readonly rowsOf = ({ statement, values }: Query): unknown[] => {
+    this.bulk.flush();
     try {
       return this.prepare(statement).all(...values);
     } catch (error) {
@@ -94,12 +98,20 @@ class SqliteDatabase implements Database {
   };
 
   private readonly write: Write = (statement, ...values) => {
+    if (statement.inBulk) this.bulk.add(statement, values);
+    else {
+      this.bulk.flush();
+      this.run(statement, values);
+    }
+  };
+
+  private run(statement: Statement, values: unknown[]): void {
     try {
       this.prepare(statement).run(...values);
     } catch (error) {
       throw explain(error, this.path);
     }
-  };
+  }
 
   private prepare(statement: Statement): Sqlite.Statement {
     let prepared = this.prepared.get(statement);
