@@ -27,14 +27,14 @@ function post(url, headers, message) {
   });
 }
 
-/** `era` is `legacy`, `modern`, or `none` for the bare relay, which knows no handshake. Several tokens are used in turn. */
-export async function httpClient(url, era, tokens = []) {
+/** Several `tokens` are used in turn. The bare relay knows no handshake, so it is `told` a session and gets the same requests. */
+export async function httpClient(url, era, { tokens = [], told } = {}) {
   const headers = { ...JSON_HEADERS };
   const bearer = () => (tokens.length > 0 ? { authorization: `Bearer ${tokens[lastId % tokens.length]}` } : {});
   if (era === "legacy") {
-    const session = (await post(url, headers, messageOf("initialize", HELLO))).headers["mcp-session-id"];
+    const session = told ?? (await post(url, headers, messageOf("initialize", HELLO))).headers["mcp-session-id"];
     Object.assign(headers, { "mcp-protocol-version": HELLO.protocolVersion }, session && { "mcp-session-id": session });
-    await post(url, headers, INITIALIZED);
+    if (!told) await post(url, headers, INITIALIZED);
   }
   return async (method, params = {}) => {
     if (era !== "modern") return (await post(url, headers, messageOf(method, params))).text;
@@ -78,6 +78,7 @@ export function stdioClient(child) {
 /** The old HTTP+SSE, which is all that mcp-hub serves. */
 export async function sseClient(url) {
   const [stream] = await once(httpRequest(url, { headers: { accept: "text/event-stream" } }).end(), "response");
+  if (stream.statusCode !== 200) throw new Error(`${url} answered ${stream.statusCode}.`);
   const lines = createInterface({ input: stream }).on("error", () => {});
   const endpoint = await new Promise((resolve) =>
     lines.on("line", (line) => line.startsWith("data: /") && resolve(new URL(line.slice(6), url))),

@@ -64,23 +64,29 @@ async function freePort() {
 async function overHttp(name, argsFor, connect, { tool, env } = {}) {
   const port = await freePort();
   const child = launch(argsFor(port), { env });
-  for (let attempt = 0; ; attempt++) {
+  for (const until = Date.now() + 40_000; ; ) {
     try {
-      const started = contender(name, child, await connect(`http://127.0.0.1:${port}/mcp`), tool);
-      await started.call();
-      return started;
+      const answering = connect(`http://127.0.0.1:${port}/mcp`).then(async (request) => {
+        const started = contender(name, child, request, tool);
+        await started.call();
+        return started;
+      });
+      const silent = sleep(10_000, undefined, { ref: false }).then(() =>
+        Promise.reject(new Error(`${name} is silent.`)),
+      );
+      return await Promise.race([answering, silent]);
     } catch (error) {
-      if (attempt === 300 || !running.has(child)) throw error;
+      if (Date.now() > until || !running.has(child)) throw error;
       await sleep(200);
     }
   }
 }
 
-export function bareRelay() {
+export function bareRelay(name, era = "legacy") {
   return overHttp(
-    "bare relay",
-    (port) => [here("../bare-relay.mjs"), port, NODE, ECHO, "legacy"],
-    (url) => httpClient(url, "none"),
+    name,
+    (port) => [here("../bare-relay.mjs"), port, NODE, ECHO, era],
+    (url) => httpClient(url, era, { told: crypto.randomUUID() }),
   );
 }
 
@@ -104,7 +110,7 @@ export function toolcard(name, { era = "legacy", config, ...keys } = {}) {
   return overHttp(
     name,
     (port) => [CLI, "serve", "--http", port, "--config", file],
-    (url) => httpClient(url, era, tokens),
+    (url) => httpClient(url, era, { tokens }),
   );
 }
 

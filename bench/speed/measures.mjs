@@ -18,7 +18,8 @@ import {
 import { cpuOf, interleaved, load, median, residentMegabytes } from "./meter.mjs";
 
 const [LEGACY, MODERN, LIBRARY, BARE] = ["Toolcard, legacy", "Toolcard, modern", "Toolcard, in process", "bare relay"];
-const [ROUNDS, CALLS, WARM_UP, AT_ONCE] = [5, 10_000, 15_000, 32];
+const BARE_FOR = { [LEGACY]: "bare relay, legacy", [MODERN]: "bare relay, modern" };
+const [ROUNDS, CALLS, WARM_UP, AT_ONCE] = [11, 5000, 20_000, 32];
 
 const bestPeer = (readings) =>
   Math.min(...["supergateway", "mcp-proxy", "mcp-hub"].map((name) => readings[name] ?? Number.NaN));
@@ -26,7 +27,12 @@ const stopAll = (contenders) => Promise.all(contenders.map((one) => one.stop()))
 const run = (contender, count) => contender.run?.(count) ?? load(contender.call, count, AT_ONCE);
 
 async function overHttp({ peersFolder }) {
-  const own = [await bareRelay(), await toolcard(LEGACY), await toolcard(MODERN, { era: "modern" })];
+  const own = [
+    await bareRelay(BARE_FOR[LEGACY]),
+    await bareRelay(BARE_FOR[MODERN], "modern"),
+    await toolcard(LEGACY),
+    await toolcard(MODERN, { era: "modern" }),
+  ];
   return peersFolder ? [...own, ...(await peers(peersFolder))] : own;
 }
 
@@ -45,7 +51,7 @@ async function latencies(contenders) {
   for (const one of contenders) await run(one, 5000);
   return interleaved(contenders, ROUNDS, async ({ call }) => {
     const times = [];
-    for (let made = 0; made < 1000; made++) {
+    for (let made = 0; made < 500; made++) {
       const began = performance.now();
       await call();
       times.push((performance.now() - began) * 1000);
@@ -71,10 +77,10 @@ export const MEASURES = {
     const title = "CPU for each call, 32 at a time";
     const cpu = report.readings(title, "µs", await cpuPerCall(contenders));
     for (const name of [LEGACY, MODERN]) {
-      report.target(`${name} over the bare relay`, cpu[name], cpu[BARE], 2);
+      report.target(`${name} over the bare relay`, cpu[name], cpu[BARE_FOR[name]], 2);
       report.target(`${name} over the best peer`, cpu[name], bestPeer(cpu), 0.25);
     }
-    report.target("in process over the bare relay", cpu[LIBRARY], cpu[BARE], 1);
+    report.target("in process over the bare relay", cpu[LIBRARY], cpu[BARE_FOR[LEGACY]], 1);
     if (options.chart) writeFileSync(options.chart, barChart(title, "µs", cpu));
     await stopAll(contenders);
   },
@@ -134,7 +140,7 @@ export const MEASURES = {
   },
 
   async million(report) {
-    const [bare, full] = [await bareRelay(), await toolcard("a million in the record and window")];
+    const [bare, full] = [await bareRelay(BARE), await toolcard("a million in the record and window")];
     const memory = async (when) => {
       await sleep(3000);
       const held = report.readings(`Resident memory ${when}`, "MB", {
