@@ -22,7 +22,7 @@ test("replicas share a server's sign-in, spend one refresh between them, and all
   expect(await everywhere()).toEqual(Array(15).fill(expect.stringContaining("It asks for a sign-in")));
 });
 
-test("a console link works once among replicas, and its session on all of them until it is ended", async () => {
+test("among three replicas a link works once, its session everywhere, and a yes given on one is spent on another", async () => {
   const space = new Workspace();
   const shop = space.scripted("shop", { tools: { refund: {} } });
   space.configure({
@@ -33,7 +33,7 @@ test("a console link works once among replicas, and its session on all of them u
     servers: { shop: shop.entry },
     tools: { "shop/refund": REFUND },
   });
-  const [one, other] = await times(2, () => openConsole(space));
+  const [one, other, third] = await times(3, () => openConsole(space));
   const link = await one.link("fin");
   const tries = await Promise.allSettled([one, other, one, other].map(({ address }) => Visitor.signIn(link, address)));
   const sessions = tries.flatMap((tried) => (tried.status === "fulfilled" ? [tried.value.headers] : []));
@@ -43,7 +43,8 @@ test("a console link works once among replicas, and its session on all of them u
   const { approval } = await one.call("ana", "shop_refund", { amount: 150 });
   expect((await here.get("approvals")).approvals).toMatchObject([{ id: approval }]);
   expect((await there.post(`approvals/${approval}/approve`)).body).toMatchObject({ state: "granted" });
-  expect((await one.call("ana", "shop_refund", { amount: 150 })).status).toBe("completed");
+  const repeat = async (replica) => (await replica.call("ana", "shop_refund", { amount: 150 })).status;
+  expect([await repeat(third), await repeat(one), shop.calls().length]).toEqual(["completed", "pending", 1]);
   expect((await there.send("DELETE", "session", {})).status).toBeLessThan(300);
   expect((await here.send("GET", "approvals")).status).toBe(401);
 });
