@@ -51,9 +51,12 @@ export function* startBatch(
   const row = tips?.[0] as TipRow;
   // Also after others took this writer for dead, so that it never runs a call that nobody would miss.
   if (!row.registered) register(write, writer);
-  const tip = new Tip(row, now, write);
-  if (tip.chain === null && operations.some((operation) => !operation.unrecorded)) yield* tip.startChain(writer);
-  return { now, write, windows, tip, switches: switchesIn(switches) };
+  return { now, write, windows, tip: new Tip(row, now, write), switches: switchesIn(switches) };
+}
+
+/** Goes on from a batch that was committed and has had no other after it, and so needs to read nothing again. */
+export function followBatch({ windows, tip, switches }: Batch, now: number, write: Write): Batch {
+  return { now, write, windows: windows.later(now, write), tip: tip.later(now, write), switches };
 }
 
 /** A view outside any transaction, for a decision that takes nothing. */

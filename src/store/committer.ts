@@ -1,5 +1,5 @@
 import { StoreError } from "../core/errors.js";
-import { type Operation, startBatch } from "./batch.js";
+import { type Batch, followBatch, type Operation, startBatch } from "./batch.js";
 import { type Database, type TransactionPlan, Unreachable, type Work, type Write } from "./engine/database.js";
 import { writerLock } from "./writers/lease.js";
 
@@ -21,6 +21,7 @@ export class Committer {
   private readonly queue: Job[] = [];
   private busy = false;
   private closed = false;
+  private lastBatch: Batch | undefined;
 
   constructor(
     readonly database: Database,
@@ -60,7 +61,9 @@ export class Committer {
       wakes: operations.some((operation) => operation.wakes),
     };
     try {
-      await this.database.transact(plan, (write) => this.run(jobs, operations, write));
+      await this.database.transact(plan, (write, isUndisturbed) =>
+        this.run(jobs, operations, write, isUndisturbed ? this.lastBatch : undefined),
+      );
     } catch (error) {
       return this.recover(jobs, error);
     }
@@ -81,12 +84,21 @@ export class Committer {
     }
   }
 
-  private *run(jobs: readonly Job[], operations: readonly Operation<unknown>[], write: Write): Work<void> {
+  private *run(
+    jobs: readonly Job[],
+    operations: readonly Operation<unknown>[],
+    write: Write,
+    last?: Batch,
+  ): Work<void> {
     let writes = 0;
-    const batch = yield* startBatch(operations, this.writer, this.now(), (statement, ...values) => {
+    const counted: Write = (statement, ...values) => {
       writes++;
       write(statement, ...values);
-    });
+    };
+    const now = this.now();
+    const batch = last ? followBatch(last, now, counted) : yield* startBatch(operations, this.writer, now, counted);
+    if (batch.tip.chain === null && operations.some((operation) => !operation.unrecorded))
+      yield* batch.tip.startChain(this.writer);
     for (const job of jobs) {
       const writesBefore = writes;
       try {
@@ -101,5 +113,6 @@ export class Committer {
     }
     batch.windows.saveAll();
     batch.tip.save(this.running.values().next().value);
+    this.lastBatch = batch;
   }
 }

@@ -18,7 +18,11 @@ type Content = Partial<Bodies["call"] & Bodies["act"] & Bodies["end"]>;
 export class Signposts {
   private latest = -Infinity;
 
-  constructor(private readonly write: Write) {}
+  /** `markedPeriod` is one that the chain is known to have its signpost for. */
+  constructor(
+    private readonly write: Write,
+    public markedPeriod: number | undefined,
+  ) {}
 
   add(id: string, content: Bodies[keyof Bodies]): void {
     const { opening, ending, status = ending?.status, time = opening?.time } = content as Content;
@@ -29,7 +33,10 @@ export class Signposts {
 
   /** It goes by the times that the entries state, so it stays true whatever the clocks did. */
   save(chain: number | null, first: number): void {
-    if (this.latest > -Infinity) this.write(MARK_PERIOD, Math.floor(this.latest / PERIOD_MS), chain, first);
+    const period = Math.floor(this.latest / PERIOD_MS);
+    if (period === -Infinity || period === this.markedPeriod) return;
+    this.write(MARK_PERIOD, period, chain, first);
+    this.markedPeriod = period;
   }
 }
 

@@ -32,7 +32,7 @@ export function tipQuery(writer: string): Query {
   return { statement: TIP, values: [writer, writer] };
 }
 
-/** The end of this writer's chain. Each transaction reads it anew, since the fate of the last one may be unknown. */
+/** The end of this writer's chain, within one transaction. */
 export class Tip {
   /** No entry of this transaction has a lower number. */
   readonly first: number;
@@ -42,15 +42,22 @@ export class Tip {
   private readonly signposts: Signposts;
 
   constructor(
-    row: TipRow,
+    row: Omit<TipRow, "registered">,
     private readonly now: number,
     private readonly write: Write,
+    markedPeriod?: number,
   ) {
     this.first = Math.max(row.next, (row.seq ?? 0) + 1);
     this.next = this.first;
     this.chain = row.chain;
     this.hash = row.hash ?? "";
-    this.signposts = new Signposts(write);
+    this.signposts = new Signposts(write, markedPeriod);
+  }
+
+  /** For the next transaction, where this one is known to be the last that was committed. */
+  later(now: number, write: Write): Tip {
+    const { next, chain, hash } = this;
+    return new Tip({ next, chain, hash, seq: null }, now, write, this.signposts.markedPeriod);
   }
 
   /** Chains are numbered without holes, so that a removed one is missed. */

@@ -38,7 +38,8 @@ export interface Database {
   read<T>(work: () => Work<T>): Promise<T>;
   /** Reads one moment at which no transaction is under way, so that nothing it misses has a lower entry number. */
   readAtRest<T>(work: () => Work<T>): Promise<T>;
-  transact<T>(plan: TransactionPlan, work: (write: Write) => Work<T>): Promise<T>;
+  /** `isUndisturbed` says that the store is just as this connection's last transaction committed it. */
+  transact<T>(plan: TransactionPlan, work: (write: Write, isUndisturbed: boolean) => Work<T>): Promise<T>;
   changed(atMostMs: number): Promise<void>;
   close(): Promise<void>;
 }

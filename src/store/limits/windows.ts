@@ -5,8 +5,9 @@ import { type Decimal, exceeds, minus, plus } from "./decimal.js";
 import type { Pool } from "./pool.js";
 
 const ENDS = sql(`
-  select time, total, (select earlier from charges where pool = ? and time > ? order by time limit 1) as start
-  from charges where pool = ? order by time desc limit 1`);
+  select newest.time, newest.total, oldest.time as since, oldest.earlier as start
+  from (select time, total from charges where pool = ? order by time desc limit 1) newest
+  left join (select time, earlier from charges where pool = ? and time > ? order by time limit 1) oldest on true`);
 const FIRST_FROM = sql("select time, total from charges where pool = ? and time >= ? order by time limit 1");
 const CHARGE = sql(`
   insert into charges values (?, ?, ?, ?) on conflict (pool, time) do update set total = excluded.total`);
@@ -21,6 +22,7 @@ const REMOVE_AFTER = sql("delete from charges where pool = ? and time > ?");
 
 /** Charges further ahead than this were dated by a clock that was wrong, not by another machine's. */
 const MOST_SKEW_MS = 300_000;
+const MOST_KNOWN = 2000;
 
 /** Where a charge was put, so that it can be given back. */
 export type Share = { readonly pool: string; readonly time: number; readonly amount: Decimal };
@@ -29,12 +31,16 @@ export interface Window {
   readonly pool: Pool;
   /** When a new charge is dated. Never before the last one, so a clock that steps back frees nothing. */
   readonly time: number;
+  /** The moment for which it stands. */
+  readonly asOf: number;
+  /** None of its charges is dated earlier. */
+  readonly since: number;
   readonly start: Decimal;
   saved: Decimal;
   total: Decimal;
 }
 
-type Ends = { time: number; total: Decimal; start: Decimal | null };
+type Ends = { time: number; total: Decimal; since: number | null; start: Decimal | null };
 
 /** The sliding windows as one transaction sees them. Each is read once and written once, however many calls it takes. */
 export class Windows {
@@ -43,10 +49,17 @@ export class Windows {
   constructor(
     private readonly now: number,
     private readonly write: Write,
+    /** Windows as earlier transactions left them, with nobody else's in between. */
+    private readonly known = new Map<string, Window>(),
   ) {}
 
+  /** For the next transaction, where this one is known to be the last that was committed. */
+  later(now: number, write: Write): Windows {
+    return new Windows(now, write, this.known.size < MOST_KNOWN ? this.known : undefined);
+  }
+
   queryFor({ id, limit }: Pool): Query {
-    return { statement: ENDS, values: [id, Math.floor(this.now - limit.perMs), id] };
+    return { statement: ENDS, values: [id, id, Math.floor(this.now - limit.perMs)] };
   }
 
   /** Takes the answer to `queryFor`. */
@@ -60,13 +73,11 @@ export class Windows {
       this.write(REDATE, pool.id, time, pool.id, time, total);
       this.write(REMOVE_AFTER, pool.id, time);
     }
-    const window = { pool, time, start: last?.start ?? total, saved: total, total };
-    this.loaded.set(pool.id, window);
-    return window;
+    return this.open(pool, time, Math.min(last?.since ?? time, time), last?.start ?? total, total);
   }
 
   *of(pool: Pool): Work<Window> {
-    return this.loaded.get(pool.id) ?? this.load(pool, (yield [this.queryFor(pool)])[0]);
+    return this.loaded.get(pool.id) ?? this.recall(pool) ?? this.load(pool, (yield [this.queryFor(pool)])[0]);
   }
 
   take(window: Window, amount: Decimal): void {
@@ -83,6 +94,7 @@ export class Windows {
     const window = this.loaded.get(pool);
     if (window) this.save(window);
     this.loaded.delete(pool);
+    this.known.delete(pool);
   }
 
   /** When `excess` will have left the window. It bisects, after trying the oldest charge, which is usually enough. */
@@ -106,6 +118,21 @@ export class Windows {
 
   saveAll(): void {
     for (const window of this.loaded.values()) this.save(window);
+  }
+
+  /** A known window still holds the same charges, unless the clock has stepped back or its oldest has left. */
+  private recall(pool: Pool): Window | undefined {
+    const { now } = this;
+    const known = this.known.get(pool.id);
+    if (!known || now < known.asOf || known.since <= now - pool.limit.perMs) return undefined;
+    return this.open(pool, Math.max(now, known.time), known.since, known.start, known.total);
+  }
+
+  private open(pool: Pool, time: number, since: number, start: Decimal, total: Decimal): Window {
+    const window = { pool, time, asOf: this.now, since, start, saved: total, total };
+    this.loaded.set(pool.id, window);
+    this.known.set(pool.id, window);
+    return window;
   }
 
   private save(window: Window): void {

@@ -49,9 +49,10 @@ class PostgresDatabase implements Database {
     return this.inTransaction([prepared(TAKE_STORE, [])], work, []);
   }
 
-  async transact<T>(plan: TransactionPlan, work: (write: Write) => Work<T>): Promise<T> {
+  async transact<T>(plan: TransactionPlan, work: (write: Write, isUndisturbed: boolean) => Work<T>): Promise<T> {
     const locks = [prepared(SHARE_STORE, []), prepared(TAKE_NAMES, [plan.locks()])];
-    const result = await this.inTransaction(locks, work, plan.wakes ? [prepared(NOTIFY, [this.address.schema])] : []);
+    const ending = plan.wakes ? [prepared(NOTIFY, [this.address.schema])] : [];
+    const result = await this.inTransaction(locks, (write) => work(write, false), ending);
     if (plan.wakes) this.waiters.wake();
     return result;
   }

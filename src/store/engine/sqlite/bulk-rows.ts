@@ -23,17 +23,21 @@ export class BulkRows {
     const { statement, values, rows } = this;
     if (!statement) return;
     this.discard();
-    const byRows = this.widened.get(statement) ?? [];
-    this.widened.set(statement, byRows);
-    const row = statement.sqlite.slice(statement.sqlite.lastIndexOf("("));
-    // "or fail" spares the journal that could undo this one statement. A failure rolls the whole transaction back.
-    byRows[rows] ??= sql(statement.sqlite.replace("insert", "insert or fail") + `, ${row}`.repeat(rows - 1));
-    this.run(byRows[rows], values);
+    this.run(this.widened.get(statement)?.[rows] ?? this.widen(statement, rows), values);
   }
 
   discard(): void {
     this.statement = undefined;
     this.values = [];
     this.rows = 0;
+  }
+
+  private widen(statement: Statement, rows: number): Statement {
+    const byRows = this.widened.get(statement) ?? [];
+    this.widened.set(statement, byRows);
+    const row = statement.sqlite.slice(statement.sqlite.lastIndexOf("("));
+    // "or fail" spares the journal that could undo this one statement. A failure rolls the whole transaction back.
+    byRows[rows] = sql(statement.sqlite.replace("insert", "insert or fail") + `, ${row}`.repeat(rows - 1));
+    return byRows[rows];
   }
 }

@@ -18,7 +18,6 @@ const BEGIN = sql("begin immediate");
 const BEGIN_READING = sql("begin deferred");
 const COMMIT = sql("commit");
 const ROLLBACK = sql("rollback");
-const DATA_VERSION = sql("pragma data_version");
 const POLL_MS = 5;
 
 export async function openSqlite(path: string): Promise<Database> {
@@ -31,7 +30,10 @@ class SqliteDatabase implements Database {
   private readonly bulk = new BulkRows((statement, values) => this.run(statement, values));
   private syncsCommits = false;
   private poll: NodeJS.Timeout | undefined;
-  private dataVersion: unknown;
+  private versionQuery: Sqlite.Statement | undefined;
+  private versionAtPoll: unknown;
+  /** Unset from the start of a transaction until it has committed. */
+  private versionAtCommit: unknown;
 
   constructor(
     private readonly connection: Sqlite.Database,
@@ -55,13 +57,17 @@ class SqliteDatabase implements Database {
     });
   }
 
-  transact<T>(plan: TransactionPlan, work: (write: Write) => Work<T>): Promise<T> {
+  transact<T>(plan: TransactionPlan, work: (write: Write, isUndisturbed: boolean) => Work<T>): Promise<T> {
     return whenUnlocked(() => {
       this.syncCommits(plan.durable === true);
       this.write(BEGIN);
       try {
-        const result = this.drive(work(this.write));
+        const version = this.dataVersion();
+        const isUndisturbed = version === this.versionAtCommit;
+        this.versionAtCommit = undefined;
+        const result = this.drive(work(this.write, isUndisturbed));
         this.write(COMMIT);
+        this.versionAtCommit = version;
         if (plan.wakes) this.waiters.wake();
         return result;
       } finally {
@@ -133,6 +139,16 @@ class SqliteDatabase implements Database {
     }
   }
 
+  /** It changes with every commit of another connection, and with none of this one's. */
+  private dataVersion(): unknown {
+    try {
+      this.versionQuery ??= this.connection.prepare("pragma data_version").pluck();
+      return this.versionQuery.get();
+    } catch (error) {
+      throw explain(error, this.path);
+    }
+  }
+
   private lookForChange(): void {
     if (!this.waiters.any) {
       clearInterval(this.poll);
@@ -140,9 +156,9 @@ class SqliteDatabase implements Database {
       return;
     }
     try {
-      const version = this.prepare(DATA_VERSION).pluck().get();
-      if (version !== this.dataVersion) this.waiters.wake();
-      this.dataVersion = version;
+      const version = this.dataVersion();
+      if (version !== this.versionAtPoll) this.waiters.wake();
+      this.versionAtPoll = version;
     } catch {
       // The waiters meet the failure themselves when they next look.
     }
