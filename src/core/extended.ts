@@ -1,12 +1,13 @@
-const NOTHING = undefined as object | undefined;
+import { type JsonObject, setOwn } from "./json.js";
 
 /**
- * `{ ...base, ...more }`, for the path that every call takes. In Node 20 a literal that starts with a spread and then
- * adds a key gets a new hidden class each time, at about 0.6 µs a key. One that starts by spreading nothing does not.
+ * `{ ...base, ...own }`, for the path that every call takes, where `own` is a new literal and is filled in place. In
+ * Node 20 a spread followed by more keys costs about 0.6 µs a key. Keys that `own` lists cost next to nothing.
  */
-export function extended<Base extends object, More extends object>(
-  base: Base | undefined,
-  more: More,
-): Omit<Base, keyof More> & More {
-  return { ...NOTHING, ...base, ...more } as Omit<Base, keyof More> & More;
+export function extended(base: JsonObject | undefined, own: JsonObject): JsonObject {
+  for (const key in base) {
+    const value = base[key];
+    if (value !== undefined && !Object.hasOwn(own, key)) setOwn(own, key, value);
+  }
+  return own;
 }

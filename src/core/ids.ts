@@ -1,12 +1,20 @@
 import { randomBytes } from "node:crypto";
 
 const processPart = randomBytes(5).toString("hex");
+const FOUR_DIGITS = 36 ** 4;
 let counter = 0;
 
 /** A call's id: unique across processes and rising with time, so that indexes on it only append. Not a secret. */
 export function newCallId(): string {
-  counter = (counter + 1) % 36 ** 4;
-  return `c_${Date.now().toString(36)}${counter.toString(36).padStart(4, "0")}${processPart}`;
+  counter = (counter + 1) % FOUR_DIGITS;
+  const now = Date.now();
+  // In two halves, since V8 is slow to write a number past 2^31 in another base.
+  const upper = Math.floor(now / FOUR_DIGITS);
+  return `c_${fourDigits(upper)}${fourDigits(now - upper * FOUR_DIGITS)}${fourDigits(counter)}${processPart}`;
+}
+
+function fourDigits(number: number): string {
+  return (number | 0).toString(36).padStart(4, "0");
 }
 
 /** An id that cannot be guessed, such as `a_…` for an approval. */

@@ -20,6 +20,9 @@ export class LiveDirectory implements Directory {
   constructor(private readonly state: { readonly catalog: Catalog; readonly pool: Pool }) {}
 
   toolNamed(user: User, name: string): Soon<Tool | undefined> {
+    const { catalog, pool } = this.state;
+    const known = catalog.toolNamed(user, name);
+    if (known && !pool.anyStarting() && !pool.get(known.server)?.catchUp()) return known;
     return whenSettled(
       () => this.state.catalog.toolNamed(user, name),
       (tool) => this.waitsForName(name, tool),

@@ -58,11 +58,10 @@ function paramsOf(
 ): JsonObject {
   const { name } = tool.definition;
   // `task` would ask a 2025-11-25 server for the experimental form of tasks, whose result no card could shape.
-  const params: JsonObject = extended(request.params, { inputResponses, requestState, task: undefined });
-  if (kind !== "resource") params.name = name;
-  else if (tool.server !== "") params.uri = name;
-  if (kind === "tool") params.arguments = args;
-  return params;
+  const task = undefined;
+  if (kind === "tool") return extended(request.params, { name, arguments: args, inputResponses, requestState, task });
+  const named = kind === "prompt" ? { name } : tool.server === "" ? {} : { uri: name };
+  return { ...request.params, ...named, inputResponses, requestState, task };
 }
 
 function masking({ request: { caller }, parts }: CheckedCall): Caller {

@@ -1,5 +1,4 @@
 import { messageOf } from "../core/errors.js";
-import { extended } from "../core/extended.js";
 import type { Outcome } from "../core/outcome.js";
 import type { Permit } from "../core/permit.js";
 import type { Reply } from "../core/request.js";
@@ -59,7 +58,7 @@ function weigh(call: CheckedCall, raw: Reply): { shaped: Reply | Stop; settlemen
     const answer = maskAnswer(call, raw);
     const shaped = shapeAnswer(call, answer);
     const ending = shaped instanceof Stop ? endingOfStop(call, shaped) : endingOfAnswer(call, end, shaped.result);
-    return { shaped, settlement: extended(ending, { free, answer: once && answerToText(answer) }) };
+    return { shaped, settlement: free || once ? { ...ending, free, answer: once && answerToText(answer) } : ending };
   } catch (error) {
     call.parts.log.error(`The result of call ${call.id} could not be shaped: ${messageOf(error)}`, { call: call.id });
     const stop = withheld("invalid_result", "It could not be checked against its card");

@@ -1,7 +1,7 @@
 import { formatDuration } from "../core/duration.js";
 import { messageOf } from "../core/errors.js";
 import { Crowd } from "../core/passing-through.js";
-import { LONGEST_TIMER_MS } from "../core/waiting.js";
+import { CallClock } from "./call-clock.js";
 import { interrupted, unreachable } from "./deliveries.js";
 import type { Delivery, Outgoing } from "./source.js";
 
@@ -24,8 +24,7 @@ export class Work {
   sent = false;
   private controller: AbortController | undefined;
   private stopped: Error | undefined;
-  private timer: NodeJS.Timeout | undefined;
-  private lastSign = 0;
+  private clock: CallClock | undefined;
 
   /** Made on first use: most functions never ask for it. */
   get signal(): AbortSignal {
@@ -39,18 +38,16 @@ export class Work {
   }
 
   progressed(): void {
-    this.lastSign = performance.now();
+    this.clock?.heard();
   }
 
   /** Runs `job` until it ends, times out or is cancelled. `live` holds the work meanwhile. Never rejects. */
   run(outgoing: Outgoing, live: LiveWork, job: (work: Work) => Promise<Delivery>): Promise<Delivery> {
     if (live.isClosed) return Promise.resolve(unreachable(SHUTTING_DOWN));
     const { timeoutMs, deadlineMs, caller } = outgoing;
-    const started = performance.now();
-    this.lastSign = started;
     return new Promise((resolve) => {
       const finish = (delivery: Delivery): void => {
-        clearTimeout(this.timer);
+        this.clock?.stop();
         stopListening?.();
         leave();
         resolve(delivery);
@@ -62,20 +59,16 @@ export class Work {
         finish(this.sent ? { kind: "lost", code, message, late } : { kind: "unsent", code: unsent, message });
         this.controller?.abort(this.stopped);
       };
-      const watch = (): void => {
-        const now = performance.now();
-        const [quiet, overall] = [this.lastSign + timeoutMs - now, started + deadlineMs - now];
-        if (overall <= 0) stop("timeout", `The tool passed its deadline of ${formatDuration(deadlineMs)}.`);
-        else if (quiet <= 0) stop("timeout", `The tool gave no answer in ${formatDuration(timeoutMs)}.`);
-        else this.timer = setTimeout(watch, Math.ceil(Math.min(quiet, overall, LONGEST_TIMER_MS)));
-      };
+      this.clock = new CallClock(timeoutMs, deadlineMs, (expiry) => {
+        if (expiry === "deadline") stop("timeout", `The tool passed its deadline of ${formatDuration(deadlineMs)}.`);
+        else stop("timeout", `The tool gave no answer in ${formatDuration(timeoutMs)}.`);
+      });
       const close = (): void => stop("interrupted", SHUTTING_DOWN);
 
       let stopListening: (() => void) | undefined;
       const done = job(this).catch((error) => (this.sent ? interrupted : unreachable)(messageOf(error)));
       void done.then(finish);
       const leave = live.stops.add(close);
-      watch();
       stopListening = caller.cancellation.onCancel(() => stop("cancelled", "The caller cancelled."));
     });
   }

@@ -22,8 +22,13 @@ export function paramsFor({ params, caller }: Errand, id: number, era: Era, serv
   const own: JsonObject = era === "legacy" ? {} : envelope(modernCapabilities(caller.capabilities, server.settings));
   if (era === "modern" && caller.log) own[META.logLevel] = caller.logLevel ?? "debug";
   own.progressToken = id;
-  const _meta = given ? extended(given, own) : own;
-  return extended(params, { inputResponses: era === "legacy" ? undefined : params.inputResponses, _meta });
+  const inputResponses = era === "legacy" ? undefined : params.inputResponses;
+  return extended(params, {
+    name: params.name,
+    arguments: params.arguments,
+    inputResponses,
+    _meta: extended(given, own),
+  });
 }
 
 export function deliveryOf(reply: Reply, errand: Errand, era: Era, server: Server): Delivery {

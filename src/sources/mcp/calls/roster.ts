@@ -3,7 +3,7 @@ import type { JsonObject } from "../../../core/json.js";
 import { ById } from "../../../core/passing-through.js";
 import type { Caller, InputRequest, Reply } from "../../../core/request.js";
 import { LONGEST_TIMER_MS } from "../../../core/waiting.js";
-import type { CallClock } from "./call-clock.js";
+import type { CallClock } from "../../call-clock.js";
 import type { Errand } from "./errand.js";
 
 /** How long, at the least, a call that we gave up on counts as still running. */
