@@ -5,6 +5,7 @@ import { writerLock } from "./writers/lease.js";
 
 /** Bounds how long a transaction keeps the event loop and other processes waiting, and how many locks it takes. */
 const LARGEST_BATCH = 256;
+const LONE_RUN = 8;
 
 interface Job {
   readonly operation: Operation<unknown>;
@@ -21,6 +22,8 @@ export class Committer {
   private readonly queue: Job[] = [];
   private busy = false;
   private closed = false;
+  /** How many transactions in a row have had a single operation. */
+  private lone = 0;
   private lastBatch: Batch | undefined;
 
   constructor(
@@ -35,8 +38,7 @@ export class Committer {
     if (this.readOnly) return Promise.reject(new StoreError("The store was opened only to be read."));
     return new Promise<T>((resolve, reject) => {
       this.queue.push({ operation, resolve, reject, failed: false, result: undefined });
-      if (!this.busy) setImmediate(this.drain);
-      this.busy = true;
+      if (!this.busy) this.schedule();
     });
   }
 
@@ -47,8 +49,20 @@ export class Committer {
     return done;
   }
 
+  /**
+   * After a run of lone operations, the next does not wait for the turn's end. One in each run still does, which finds
+   * out whether it has company now, and keeps a loop of calls from starving the event loop.
+   */
+  private schedule(): void {
+    this.busy = true;
+    if (this.lone > LONE_RUN && this.lone % LONE_RUN !== 0) void Promise.resolve().then(this.drain);
+    else setImmediate(this.drain);
+  }
+
   private readonly drain = async (): Promise<void> => {
-    await this.commit(this.queue.splice(0, LARGEST_BATCH));
+    const jobs = this.queue.splice(0, LARGEST_BATCH);
+    this.lone = jobs.length === 1 ? this.lone + 1 : 0;
+    await this.commit(jobs);
     this.busy = this.queue.length > 0;
     if (this.busy) setImmediate(this.drain);
   };

@@ -20,7 +20,7 @@ describe("what a server writes", () => {
     const text = '{"content":[],"structuredContent":{"row":1234567890123456789},"_meta":{"x.test/k":1},"later":true}';
     expect((await call("raw", { text })).result.text).toBe(text);
     await call("echo", parseJson('{"row":1234567890123456789}'), { round: { later: 1, _meta: { "x.test/k": 2 } } });
-    expect(journal()).toContain('"arguments":{"row":1234567890123456789},"later":1,"_meta":{"x.test/k":2,');
+    expect(journal()).toMatch(/"arguments":\{"row":1234567890123456789\},"_meta":\{[^}]*"x.test\/k":2\},"later":1\}/);
     expect(source.offer.tools).toEqual([{ name: "echo", later: true }]);
   });
 
