@@ -132,28 +132,21 @@ export async function peers(folder) {
     JSON.stringify({ mcpServers: { echo: { command: NODE, args: [ECHO, "legacy"] } } }),
   );
   const stateful = ["--outputTransport", "streamableHttp", "--stateful", "--logLevel", "none"];
+  const plain = ["--server", "stream", "--no-eventStore"];
+  const mcpProxy = (name, era) =>
+    overHttp(
+      name,
+      (port) => [program("mcp-proxy"), "--port", port, ...plain, "--upstreamProtocol", era, "--", NODE, ECHO, era],
+      (url) => httpClient(url, era),
+    );
   return [
     await overHttp(
       "supergateway",
       (port) => [program("supergateway"), "--stdio", `exec "${NODE}" "${ECHO}" legacy`, ...stateful, "--port", port],
       legacy,
     ),
-    await overHttp(
-      "mcp-proxy",
-      (port) => [
-        program("mcp-proxy"),
-        "--port",
-        port,
-        "--server",
-        "stream",
-        "--no-eventStore",
-        "--",
-        NODE,
-        ECHO,
-        "legacy",
-      ],
-      legacy,
-    ),
+    await mcpProxy("mcp-proxy", "legacy"),
+    await mcpProxy("mcp-proxy, modern", "modern"),
     await overHttp(
       "mcp-hub",
       (port) => [program("mcp-hub"), "--port", port, "--config", join(home, "hub.json")],

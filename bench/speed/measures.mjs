@@ -21,8 +21,15 @@ const [LEGACY, MODERN, LIBRARY, BARE] = ["Toolcard, legacy", "Toolcard, modern",
 const BARE_FOR = { [LEGACY]: "bare relay, legacy", [MODERN]: "bare relay, modern" };
 const [ROUNDS, CALLS, WARM_UP, AT_ONCE] = [11, 5000, 20_000, 32];
 
-const bestPeer = (readings) =>
-  Math.min(...["supergateway", "mcp-proxy", "mcp-hub"].map((name) => readings[name] ?? Number.NaN));
+const MODERN_PEER = "mcp-proxy, modern";
+const PEERS = ["supergateway", "mcp-proxy", "mcp-hub", MODERN_PEER];
+
+function againstPeers(report, readings, most) {
+  const best = Math.min(...PEERS.map((name) => readings[name] ?? Number.NaN));
+  for (const name of [LEGACY, MODERN]) report.target(`${name} over the best peer`, readings[name], best, most);
+  report.target(`${MODERN} over the peer in that era`, readings[MODERN], readings[MODERN_PEER], most);
+}
+
 const stopAll = (contenders) => Promise.all(contenders.map((one) => one.stop()));
 const run = (contender, count) => contender.run?.(count) ?? load(contender.call, count, AT_ONCE);
 
@@ -76,10 +83,9 @@ export const MEASURES = {
     const contenders = [...(await overHttp(options)), await inProcess()];
     const title = "CPU for each call, 32 at a time";
     const cpu = report.readings(title, "µs", await cpuPerCall(contenders));
-    for (const name of [LEGACY, MODERN]) {
+    for (const name of [LEGACY, MODERN])
       report.target(`${name} over the bare relay`, cpu[name], cpu[BARE_FOR[name]], 2);
-      report.target(`${name} over the best peer`, cpu[name], bestPeer(cpu), 0.25);
-    }
+    againstPeers(report, cpu, 0.25);
     report.target("in process over the bare relay", cpu[LIBRARY], cpu[BARE_FOR[LEGACY]], 1);
     if (options.chart) writeFileSync(options.chart, barChart(title, "µs", cpu));
     await stopAll(contenders);
@@ -88,7 +94,7 @@ export const MEASURES = {
   async latency(report, options) {
     const [http, stdio] = [await overHttp(options), [await bareStdioRelay(), await toolcardOnStdio(toolcardConfig())]];
     const ofHttp = report.readings("Median latency over HTTP, one call at a time", "µs", await latencies(http));
-    for (const name of [LEGACY, MODERN]) report.target(`${name} over the best peer`, ofHttp[name], bestPeer(ofHttp), 1);
+    againstPeers(report, ofHttp, 1);
     const ofStdio = report.readings("Median latency on stdio", "µs", await latencies(stdio));
     report.target("Toolcard over the bare relay", ofStdio.Toolcard, ofStdio[BARE], 3);
     await stopAll([...http, ...stdio]);
@@ -99,7 +105,7 @@ export const MEASURES = {
     const args = { text: "0123456789".repeat(10), times: 100_000 };
     const cpu = await interleaved(contenders, 7, async (one) => (await cpuFor(one, () => one.call(args))) / 1000);
     report.readings("CPU for a 10 MB result", "ms", cpu);
-    for (const name of [LEGACY, MODERN]) report.target(`${name} over the best peer`, cpu[name], bestPeer(cpu), 0.5);
+    againstPeers(report, cpu, 0.5);
     await stopAll(contenders);
   },
 
