@@ -30,13 +30,17 @@ async function freePort() {
   return port;
 }
 
-/** Without `fsync`, commits still outlive a crash of the server, though not one of the machine. */
-export async function startCluster({ fsync = false } = {}) {
+/**
+ * Without `fsync`, commits still outlive a crash of the server, though not one of the machine. With `smallDiskBytes`,
+ * the server sees a file system of that size at `smallDisk`, by way of bubblewrap.
+ */
+export async function startCluster({ fsync = false, smallDiskBytes } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "toolcard-postgres-"));
   const data = join(folder, "data");
   const owner = account();
   if (owner) chownSync(folder, owner.uid, owner.gid);
-  const run = (name, ...args) => promisify(execFile)(program(name), args, { cwd: folder, ...owner });
+  const execute = (file, ...args) => promisify(execFile)(file, args, { cwd: folder, ...owner });
+  const run = (name, ...args) => execute(program(name), ...args);
   const password = randomBytes(12).toString("hex");
   writeFileSync(join(folder, "password"), password, { mode: 0o644 });
   const access = ["-U", "toolcard", "-A", "scram-sha-256", "--pwfile=password"];
@@ -46,9 +50,15 @@ export async function startCluster({ fsync = false } = {}) {
   for (const [name, value] of Object.entries(settings))
     appendFileSync(join(data, "postgresql.conf"), `${name} = '${value}'\n`);
 
+  const smallDisk = join(folder, "small");
+  const start = [program("pg_ctl"), "start", "-D", data, "-l", join(folder, "log"), "-w", "-t", "120"];
+  if (smallDiskBytes)
+    start.unshift("bwrap", "--dev-bind", "/", "/", "--size", `${smallDiskBytes}`, "--tmpfs", smallDisk);
+
   const cluster = {
+    smallDisk,
     url: `postgres://toolcard:${password}@127.0.0.1:${port}/postgres`,
-    start: () => run("pg_ctl", "start", "-D", data, "-l", join(folder, "log"), "-w", "-t", "120"),
+    start: () => execute(...start),
     /** `immediate` is a crash: the next start recovers from the write-ahead log. */
     stop: (mode = "fast") => run("pg_ctl", "stop", "-D", data, "-m", mode, "-w"),
     async remove() {

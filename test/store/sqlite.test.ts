@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openStore } from "../../src/store/open.js";
 import { OtherProcess } from "./other-process.js";
-import { expectWhole, keyed, openSite, recorded, Site } from "./site.js";
+import { callLimit, charging, expectWhole, keyed, openSite, recorded, Site } from "./site.js";
 import { newFolder, SQLITE } from "./sqlite.js";
 
 const pathOf = ({ place }: Site): string => (place.location as { path: string }).path;
@@ -43,10 +43,22 @@ test("a full disk refuses a call and says so, takes nothing, and leaves the reco
   // A cap on the size of files makes writes fail as a full disk does, and needs no privilege.
   const other = new OtherProcess(site, ["bash", "-c", `trap '' XFSZ; ulimit -f 512; exec "$@"`, "-"]);
   expect(await other.admit([site.admission()], true)).toEqual(["admitted"]);
-  const large = site.admission({ ...keyed("k"), opening: { args: { text: "x".repeat(2 ** 20) } } });
+  const terms = { ...keyed("k"), ...charging(callLimit(1)) };
+  const large = site.admission({ ...terms, opening: { args: { text: "x".repeat(2 ** 20) } } });
   expect(await other.admit([large], true)).toEqual({ error: expect.stringContaining("the disk is full") });
-  expect(await other.admit([site.admission(keyed("k"))], true)).toEqual(["admitted"]);
+  expect(await other.admit([site.admission(terms)], true)).toEqual(["admitted"]);
   const store = await site.open();
   expect(await recorded(store)).toMatchObject([{ status: "completed" }, { status: "completed", args: {} }]);
   await expectWhole(store);
+});
+
+test("a loop of calls, one at a time, lets the rest of the process run", async () => {
+  const { site, store } = await openSite(SQLITE);
+  for (let call = 0; call < 20; call++) await site.run(store);
+  let hasRun = false;
+  setImmediate(() => {
+    hasRun = true;
+  });
+  for (let call = 0; call < 5; call++) await site.run(store);
+  expect(hasRun).toBe(true);
 });

@@ -1,6 +1,5 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import type { Permit } from "../../../src/core/permit.js";
 import {
   as,
   callLimit,
@@ -104,6 +103,16 @@ export function limits(engine: Engine): void {
     as("limit", await site.admit(store, terms));
   });
 
+  test("charges that had left the window count again when the clock steps back", async () => {
+    const { site, store } = await openSite(engine);
+    const limit = sumLimit(10);
+    await site.run(store, charging(limit, 6));
+    site.now += HOUR;
+    await site.run(store, charging(limit, 1));
+    site.now -= 1;
+    expect(await site.admit(store, charging(limit, 4))).toMatchObject({ kind: "limit", left: 3 });
+  });
+
   test("calls made while the clock was a year ahead count for one window, not for a year", async () => {
     const { site, store } = await openSite(engine);
     const terms = charging(callLimit(3));
@@ -119,21 +128,26 @@ export function limits(engine: Engine): void {
     as("limit", await site.admit(store, terms));
   });
 
-  test("any mix of charges, refunds and waits agrees with adding up a list", async () => {
-    const { site, store } = await openSite(engine);
-    const step = fc.record({ wait: fc.constantFrom(0, 0, 1, 400, 999), cents: fc.nat(600), refund: fc.nat(20) });
+  test("any mix of charges, refunds and waits agrees with adding up a list, whichever writer makes them", async () => {
+    const { site, store: mostly } = await openSite(engine);
+    const writers = [mostly, await site.open()];
+    const [wait, writer] = [fc.constantFrom(0, 0, 1, 400, 999), fc.constantFrom(0, 0, 0, 1)];
+    const step = fc.record({ wait, writer, cents: fc.nat(600), refund: fc.nat(20) });
     let pools = 0;
     const property = fc.asyncProperty(fc.array(step, { minLength: 15, maxLength: 25 }), async (steps) => {
       const limit = sumLimit(10, { pool: `pool ${pools++}`, perMs: 1000 });
-      const taken: { time: number; cents: number; permit: Permit }[] = [];
+      const taken: { time: number; cents: number; giveBack: () => Promise<void> }[] = [];
       const usedAt = (time: number) => taken.reduce((sum, one) => sum + (one.time > time - 1000 ? one.cents : 0), 0);
-      for (const { wait, cents, refund } of steps) {
+      for (const { wait, writer, cents, refund } of steps) {
+        const store = writers[writer];
         site.now += wait;
-        for (const { permit } of taken.splice(refund, 1)) await store.calls.settle(permit, UNSENT);
+        for (const { giveBack } of taken.splice(refund, 1)) await giveBack();
         const answer = await site.admit(store, charging(limit, cents / 100));
         const fitsAt = (time: number) => usedAt(time) + cents <= 1000;
-        if (fitsAt(site.now)) taken.push({ time: site.now, cents, permit: as("admitted", answer).permit });
-        else {
+        if (fitsAt(site.now)) {
+          const { permit } = as("admitted", answer);
+          taken.push({ time: site.now, cents, giveBack: () => store.calls.settle(permit, UNSENT) });
+        } else {
           const retryAt = taken.map(({ time }) => time + 1000).find(fitsAt);
           expect(answer).toMatchObject({ kind: "limit", left: (1000 - usedAt(site.now)) / 100, retryAt });
         }
