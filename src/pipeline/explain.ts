@@ -1,5 +1,6 @@
 import type { Tier, Verdict } from "../core/card.js";
 import type { Reason } from "../core/decision.js";
+import { RuleError } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import type { Code } from "../core/outcome.js";
 import type { Request } from "../core/request.js";
@@ -39,7 +40,16 @@ export async function explainCall(request: Request, parts: Parts): Promise<Expla
   }
   const named = beginCall("tool", tool, request, parts);
   const { call: begun, stop } = isCallTool(tool) ? await unwrap(named) : { call: named };
-  const checked = stop ?? (await check(begun));
+  if (stop) return refusal(begun, stop);
+  return explainRoad(begun).catch((error) => {
+    if (error instanceof RuleError) return refusal(begun, stops.ruleError(error.message));
+    throw error;
+  });
+}
+
+async function explainRoad(begun: Call): Promise<Explanation> {
+  const { parts } = begun;
+  const checked = await check(begun);
   if (checked instanceof Stop) return refusal(begun, checked);
   if (await parts.store.switches.isDisabled(begun.tool.id)) return refusal(checked, stops.disabled(checked));
 

@@ -110,6 +110,18 @@ it("a dry run names the rule and runs no tool", async () => {
   expect(server.calls("refund")).toEqual([]);
 });
 
+it("a dry run is denied as the call would be, where the approval's text cannot be written", async () => {
+  const space = new Workspace();
+  const server = space.scripted("billing", { tools: { refund: {} } });
+  const card = { risk: "approval", approval: { show: "Because {{ args.reason }}" } };
+  space.configure({ servers: { billing: server.entry }, tools: { "billing/refund": card } });
+  const { status, stdout } = await space.run("call", "billing_refund", "--dry-run", "--json");
+  expect([status, JSON.parse(stdout)]).toMatchObject([
+    1,
+    { verdict: "deny", code: "rule_error", message: expect.stringContaining("args.reason") },
+  ]);
+});
+
 it("an unknown outcome keeps its key until it is resolved, and the acts are on the record", async () => {
   const { server, run, running } = billing();
   const toolcard = await running();
