@@ -17,6 +17,16 @@ const MEMBERS = new Map([
 ]);
 const TYPE_NAMES = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
 
+/** What people type who think in another language, or paste from a document. */
+const SLIPS: readonly (readonly [RegExp, string])[] = [
+  [/\{\{/, "Here the whole value is CEL, so leave out the {{ }}."],
+  [/[‘’“”]/, "It has curly quotes. Use straight ones."],
+  [/[^\S \t\r\n]/, "It has a space that is not a plain one, as text from a web page may. Type it again."],
+  [/\bnot\s+in\b/i, "Write !(x in list)."],
+  [/\s(and|or)\s|(^|[\s(])not\s/i, "Write && for and, || for or, and ! for not."],
+  [/[=!]==|<>|(?<![=!<>])=(?!=)/, "Compare with ==, !=, <= or >=."],
+];
+
 /** Throws `RuleError`. */
 export function evaluate(expression: Expression, scope: Scope): Json {
   if (typeof expression !== "string") return callFunction(expression, scope);
@@ -45,10 +55,13 @@ export function problemWith(source: string): string | undefined {
   try {
     return problemWithNames(programOf(source).names);
   } catch (error) {
-    const hint = source.includes("{{") ? " Here the whole value is CEL, so leave out the {{ }}." : "";
-    return `${quoted(source)} is not valid CEL: ${messageOf(error)
+    const outsideText = source.replace(/'[^']*'|"[^"]*"/g, "''");
+    const advice = SLIPS.find(([slip]) => slip.test(outsideText))?.[1];
+    // What the parser expected can be a list of every token that CEL has.
+    const cause = messageOf(error)
       .replace(/^<input>:/, "at ")
-      .slice(0, 200)}.${hint}`;
+      .replace(/ but expecting .{80,}/s, "");
+    return `${quoted(source)} is not valid CEL: ${cause.slice(0, 200)}.${advice ? ` ${advice}` : ""}`;
   }
 }
 

@@ -69,6 +69,12 @@ test.each([
   ["user.role == 'x'", "It has id, roles"],
   ["withn(args.p, 'src')", `Did you mean "within"?`],
   ["args.a >", "not valid CEL"],
+  ["“support” in user.roles", "curly quotes"],
+  ["args.a >\u00a01", "not a plain one"],
+  ["args.a not in [1]", "!(x in list)"],
+  ["args.a > 1 and args.b < 2", "&& for and"],
+  ["args.a = ' or '", "Compare with =="],
+  ["args.a === 1", "Compare with =="],
   ["args.s.matches('(?=a)')", "RE2"],
 ])("%s is found wrong before any call", (source, message) => {
   expect(problemWith(source)).toContain(message);
