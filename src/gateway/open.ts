@@ -33,7 +33,7 @@ import { Reloader } from "./reload.js";
 import type { Finder } from "./search/finder.js";
 import type { Attachment } from "./service.js";
 import { drain, shutDown } from "./stopping.js";
-import { announcements } from "./webhook/announcements.js";
+import { announcements, watchForLostTasks } from "./webhook/announcements.js";
 import { Webhook } from "./webhook/webhook.js";
 
 /** Throws `ConfigError` or `StoreError`, before any server has been started. */
@@ -86,6 +86,7 @@ class OpenGateway implements Gateway {
     this.reloader = new Reloader(this.state, () => this.recordConfig());
     this.webhook = new Webhook(this.log);
     this.observers.add(announcements(this.webhook, this.state));
+    watchForLostTasks(this.state);
 
     this.recordConfig();
     this.state.startServers();

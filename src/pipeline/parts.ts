@@ -34,7 +34,7 @@ export interface Directory {
 
 export interface EndedTask {
   readonly id: string;
-  readonly user: User;
+  readonly user: Pick<User, "id" | "tenant">;
   readonly tool: string;
   readonly outcome: Pick<Outcome, "status" | "code" | "call">;
 }

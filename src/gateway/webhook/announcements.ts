@@ -3,6 +3,7 @@ import { type JsonObject, stringifyJson } from "../../core/json.js";
 import type { Settings } from "../../core/settings.js";
 import { visibleLine } from "../../core/visible-text.js";
 import type { EndedTask, PipelineEvents } from "../../pipeline/parts.js";
+import { announceLostTasks } from "../../pipeline/tasks/lost-tasks.js";
 import { omitPaths } from "../../policy/paths.js";
 import { inboxLink } from "../../store/console-address.js";
 import type { Approval } from "../../store/store.js";
@@ -10,6 +11,7 @@ import type { InForce } from "../in-force.js";
 import type { Webhook } from "./webhook.js";
 
 const MAX_QUOTED_CHARS = 1500;
+const LOST_TASKS_MS = 5000;
 const WORD_JOINER = "\u2060";
 const PLAIN_TEXT = { mrkdwn: false, unfurl_links: false, unfurl_media: false };
 
@@ -26,6 +28,15 @@ export function announcements(webhook: Webhook, state: InForce): Partial<Pipelin
       ),
     taskEnded: (task) => post(`the end of task ${task.id}`, () => taskEvent(task, state.now())),
   };
+}
+
+/** Looks out for tasks whose process has died, until the gateway stops. It keeps no process alive. */
+export function watchForLostTasks(state: InForce): void {
+  const timer = setInterval(() => {
+    // The store's upkeep reports an outage, and the notes outlast it.
+    if (state.settings.webhook) announceLostTasks(state.parts).catch(() => {});
+  }, LOST_TASKS_MS).unref();
+  state.stopping.onCancel(() => clearInterval(timer));
 }
 
 /** The result belongs to the task's user, so it is not sent. */

@@ -1,9 +1,13 @@
-import { OUTCOME_KEY } from "../../core/outcome.js";
+import { type Code, OUTCOME_KEY, type Status } from "../../core/outcome.js";
 import type { Store } from "../../store/store.js";
 import { addInput, findTask, inputOf, isOver, type StoredTask } from "./stored-task.js";
 
 /** Starts a dead process's task again from its request. Says whether this process now has it. */
 export type Adopt = (task: StoredTask, version: number) => Promise<boolean>;
+
+type End = { readonly status: Status; readonly code: Code; readonly text: string };
+
+const CANCELLED: End = { status: "failed", code: "cancelled", text: "It was cancelled, and did not run." };
 
 /** A user's task as it stands now. Undefined if that user has none with this id. */
 export async function currentTask(
@@ -21,9 +25,9 @@ export async function currentTask(
   if (!(await store.isAlive(task.writer))) {
     // Its process may have stored the end between our two reads, or another may have adopted it.
     if ((await findTask(store, id, user))?.version !== version) return currentTask(store, id, user, adopt);
-    if (task.waiting && cancel) return ended(task, "failed", "cancelled", "It was cancelled, and did not run.");
+    if (task.waiting && cancel) return ended(task, CANCELLED);
     if (task.waiting && (await adopt?.(task, version))) return task;
-    return orphaned(store, task);
+    return ended(task, await lostEnd(store, task));
   }
   const open = Object.entries(task.inputRequests ?? {}).filter(([key]) => !Object.hasOwn(responses, key));
   return { ...task, status: open.length > 0 ? "input_required" : "working", inputRequests: Object.fromEntries(open) };
@@ -52,22 +56,20 @@ export async function cancelTask(store: Store, task: StoredTask): Promise<Stored
   return awaitTask(store, task, 2000);
 }
 
-async function orphaned(store: Store, task: StoredTask): Promise<StoredTask> {
-  const stopped = "The gateway stopped during this task.";
-  if (task.waiting || task.reads)
-    return ended(task, "failed", "unavailable", `${stopped} It changed nothing, so start it again.`);
-  if ((await store.record.find(task.call))?.status === "completed") {
-    return ended(task, "completed", "invalid_result", `${stopped} It ran, but its result was lost. Do not repeat it.`);
-  }
-  return ended(
-    task,
-    "unknown",
-    "interrupted",
-    `${stopped} It may or may not have taken effect. Do not repeat it; tell the user.`,
-  );
+/** How a task ended whose process died before it could say. */
+export async function lostEnd(store: Store, task: StoredTask): Promise<End> {
+  const end = (status: Status, code: Code, advice: string): End => ({
+    status,
+    code,
+    text: `The gateway stopped during this task. ${advice}`,
+  });
+  if (task.waiting || task.reads) return end("failed", "unavailable", "It changed nothing, so start it again.");
+  if ((await store.record.find(task.call))?.status === "completed")
+    return end("completed", "invalid_result", "It ran, but its result was lost. Do not repeat it.");
+  return end("unknown", "interrupted", "It may or may not have taken effect. Do not repeat it; tell the user.");
 }
 
-function ended(task: StoredTask, status: string, code: string, text: string): StoredTask {
+function ended(task: StoredTask, { status, code, text }: End): StoredTask {
   const _meta = { [OUTCOME_KEY]: { status, code, call: task.call } };
   const result = { resultType: "complete", content: [{ type: "text", text }], isError: true, _meta };
   return { ...task, status: code === "cancelled" ? "cancelled" : "completed", message: text, result };

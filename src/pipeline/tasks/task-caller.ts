@@ -9,6 +9,7 @@ import type { Caller, InputRequest, Reply, TaskControl } from "../../core/reques
 import type { Call } from "../context.js";
 import { marksOf } from "../flow.js";
 import { textOf } from "../lookups.js";
+import { noteUnannounced, takeNote } from "./lost-tasks.js";
 import { inputOf, isOver, type StoredTask, saveTask, TASK_TTL_MS } from "./stored-task.js";
 import { hasTasks } from "./views.js";
 
@@ -76,7 +77,9 @@ export class TaskCaller implements Caller, TaskControl {
     const waiting = approval === undefined ? undefined : { approval, params: { name, arguments: args, _meta } };
     const change = { waiting, message: approval && `Waiting for approval ${approval}.` };
     const task = { ...(this.stored ?? this.newTask()), ...change };
-    await this.write(task);
+    const { store, settings } = this.call.parts;
+    const noted = isNew && settings.webhook ? noteUnannounced(store, task, this.call.request.user) : undefined;
+    await Promise.all([this.write(task), noted]);
     this.stored = task;
     if (!isNew) return;
     this.leaveClient();
@@ -100,7 +103,9 @@ export class TaskCaller implements Caller, TaskControl {
       inputRequests: undefined,
     }).catch((error) => this.writeUntilStored(error));
     const { id, tool } = this.stored;
-    this.call.parts.events.taskEnded({ id, tool, user: this.call.request.user, outcome: { status, code, call } });
+    const { events, store, settings } = this.call.parts;
+    events.taskEnded({ id, tool, user: this.call.request.user, outcome: { status, code, call } });
+    if (settings.webhook) await takeNote(store, id);
   }
 
   /** Otherwise a short outage of the store would leave the task working for ever. */

@@ -93,6 +93,14 @@ describe("a client with the tasks extension", () => {
     await expect.poll(() => endOf(taskId)).toMatchObject([{ data: { code: "cancelled" } }]);
   });
 
+  test("a task whose gateway is killed is announced by another, with nobody asking", async () => {
+    const restart = await untilRestart();
+    const { taskId } = await start("stuck_export_data");
+    await restart();
+    const data = { user: "max", tenant: "acme", status: "failed", code: "unavailable" };
+    await expect.poll(() => endOf(taskId), { timeout: 20_000 }).toMatchObject([{ type: "task.ended", data }]);
+  });
+
   test("sees a task end at its deadline", async () => {
     const { taskId } = await start("late_export_data");
     await expect.poll(async () => (await get(taskId)).status).toBe("completed");
