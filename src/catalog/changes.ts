@@ -1,6 +1,7 @@
 import type { Settings } from "../core/settings.js";
 import type { Definition, Offer } from "../core/tool.js";
 import type { Mask } from "../policy/secrets.js";
+import { masked } from "./definitions.js";
 import { nameEntries } from "./entries.js";
 import { type Lock, type LockEntry, type LockedServer, NOTHING_LOCKED } from "./lock-file.js";
 import { type Standing, standingOf } from "./standing.js";
@@ -37,7 +38,7 @@ function serverChanges(server: string, offer: Offer, locked: LockedServer, mask:
   const differing = (kind: "tool" | "prompt", standings: readonly Standing[]): Change[] =>
     standings.flatMap(({ state, definition, locked }) => {
       if (state === "accepted") return [];
-      const shown = mask(definition);
+      const shown = masked(definition, mask);
       const after = state === "removed" ? undefined : shown;
       return [{ kind, id: `${server}/${shown.name}`, server, change: state, before: locked?.definition, after }];
     });

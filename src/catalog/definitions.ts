@@ -1,6 +1,7 @@
 import { digestOf } from "../core/digest.js";
 import { stringifyJson } from "../core/json.js";
 import type { Definition } from "../core/tool.js";
+import type { Mask } from "../policy/secrets.js";
 
 const digests = new WeakMap<Definition, string>();
 const indexes = new WeakMap<readonly Definition[], Map<string, Definition>>();
@@ -19,6 +20,12 @@ export function sameDefinition(one: Definition, other: Definition): boolean {
   // Nearly always the order is the same too, and comparing text is several times quicker than digesting.
   if (one === other || stringifyJson(one) === stringifyJson(other)) return true;
   return digestOfDefinition(one) === digestOfDefinition(other);
+}
+
+/** As the lock file holds it. The name stays, since it is found by that, and a password may be a word such as "postgres". */
+export function masked(definition: Definition, mask: Mask): Definition {
+  const shown = mask(definition);
+  return shown.name === definition.name ? shown : { ...shown, name: definition.name };
 }
 
 /** Of two definitions with one name, the first counts. */

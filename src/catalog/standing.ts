@@ -1,6 +1,6 @@
 import type { Definition, Offer } from "../core/tool.js";
 import type { Mask } from "../policy/secrets.js";
-import { byName, sameDefinition } from "./definitions.js";
+import { byName, masked, sameDefinition } from "./definitions.js";
 import type { LockEntry, LockedServer } from "./lock-file.js";
 
 /** How one tool or prompt stands with the lock file. */
@@ -54,8 +54,8 @@ function judge(definition: Definition | undefined, locked: LockEntry, mask: Mask
   if (!definition) return { state: "removed", definition: locked.definition, locked };
   if (sameDefinition(definition, locked.definition))
     return { state: "accepted", definition: locked.definition, locked };
-  // The lock file holds a definition with its secrets masked.
-  return { state: sameDefinition(mask(definition), locked.definition) ? "accepted" : "changed", definition, locked };
+  const isSame = sameDefinition(masked(definition, mask), locked.definition);
+  return { state: isSame ? "accepted" : "changed", definition, locked };
 }
 
 function compareInstructions(

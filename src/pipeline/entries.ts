@@ -21,7 +21,8 @@ export function openingOf(call: Call, repeats?: string): Opening {
     user: request.user,
     route: request.route,
     parent: call.parent?.id,
-    tool: parts.mask(tool.id),
+    // The kill switch, the log's filters and replay go by this id. Only a URI or an unknown name is a caller's text.
+    tool: tool.digest ? tool.id : parts.mask(tool.id),
     server: tool.server || undefined,
     risk: tool.digest ? tool.risk : undefined,
     args: conceal(call, recordedArguments(call)),

@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { outcomeOf } from "../support/clients.js";
 import { ERAS } from "../support/hosts.js";
+import { Workspace } from "../support/workspace.js";
 import { openSite } from "./site.js";
 
 const script = (description) => ({
@@ -50,4 +51,20 @@ test("disable holds from the very next call in every process, for repeats and re
   await space.json("enable", "shop", "--user", "boss");
   expect(await codes("pay", { id: 2 })).toEqual(["completed", "completed"]);
   expect((await space.run("log", "--all", "--user", "boss")).stdout).toMatch(/disable.*disable.*enable/s);
+});
+
+test("a password that is also a word in a tool's id keeps it neither from review, nor the log, nor disable", async () => {
+  const own = new Workspace();
+  own.env.DB_PASSWORD = "postgres";
+  const server = own.scripted("db", { tools: { postgres_query: {} } });
+  const env = { ...server.entry.env, DB_PASSWORD: "$" + "{DB_PASSWORD}" };
+  own.configure({ servers: { postgres: { ...server.entry, env, prefix: "", risk: "write" } } });
+  await own.json("review", "--accept");
+  await own.json("call", "postgres_query", '{"text":"postgres"}');
+  await own.json("disable", "postgres");
+  expect((await own.run("call", "postgres_query")).status).toBe(1);
+  expect(await own.json("log", "--tool", "postgres")).toMatchObject([
+    { tool: "postgres/postgres_query", args: { text: "[masked]" }, status: "completed" },
+    { code: "disabled" },
+  ]);
 });
