@@ -1,5 +1,5 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { openStore } from "../../src/store/open.js";
 import { OtherProcess } from "./other-process.js";
@@ -61,4 +61,18 @@ test("a loop of calls, one at a time, lets the rest of the process run", async (
   });
   for (let call = 0; call < 5; call++) await site.run(store);
   expect(hasRun).toBe(true);
+});
+
+test("a store whose file was removed or replaced admits nothing, until the file is back", async () => {
+  const { site, store } = await openSite(SQLITE);
+  const folder = dirname(pathOf(site));
+  const aside = join(newFolder(), "aside");
+  renameSync(folder, aside);
+  const admit = () => site.admit(store).then(({ kind }) => kind, String);
+  await expect.poll(admit).toContain("was removed, moved or replaced");
+  await (await site.open()).close();
+  expect(await admit()).toContain("was removed, moved or replaced");
+  rmSync(folder, { recursive: true });
+  renameSync(aside, folder);
+  expect(await admit()).toBe("admitted");
 });

@@ -13,6 +13,7 @@ import { Waiters } from "../waiters.js";
 import { BulkRows } from "./bulk-rows.js";
 import { explain, whenUnlocked } from "./failures.js";
 import { openFile } from "./file.js";
+import { Whereabouts } from "./whereabouts.js";
 
 const BEGIN = sql("begin immediate");
 const BEGIN_READING = sql("begin deferred");
@@ -28,6 +29,7 @@ class SqliteDatabase implements Database {
   private readonly prepared = new Map<Statement, Sqlite.Statement>();
   private readonly waiters = new Waiters();
   private readonly bulk = new BulkRows((statement, values) => this.run(statement, values));
+  private readonly whereabouts: Whereabouts;
   private syncsCommits = false;
   private poll: NodeJS.Timeout | undefined;
   private versionQuery: Sqlite.Statement | undefined;
@@ -40,6 +42,7 @@ class SqliteDatabase implements Database {
     private readonly path: string,
   ) {
     connection.function("minus", { deterministic: true }, minus);
+    this.whereabouts = new Whereabouts(path);
   }
 
   read<T>(work: () => Work<T>): Promise<T> {
@@ -59,6 +62,7 @@ class SqliteDatabase implements Database {
 
   transact<T>(plan: TransactionPlan, work: (write: Write, isUndisturbed: boolean) => Work<T>): Promise<T> {
     return whenUnlocked(() => {
+      this.whereabouts.confirm();
       this.syncCommits(plan.durable === true);
       this.write(BEGIN);
       try {
