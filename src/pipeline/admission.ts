@@ -47,6 +47,7 @@ function draftOf(call: CheckedCall): ApprovalDraft {
     lookup: facts?.lookup,
     seen: facts?.seen,
     expiresMs,
-    remember: rememberMs && by.length === 0 ? { key: digestOf(toolForUser), forMs: rememberMs } : undefined,
+    remember:
+      rememberMs && by.length === 0 ? { key: digestOf([toolForUser, rememberMs]), forMs: rememberMs } : undefined,
   };
 }

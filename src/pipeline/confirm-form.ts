@@ -1,3 +1,4 @@
+import { formatDuration } from "../core/duration.js";
 import { isObject, type Json, stringifyJson } from "../core/json.js";
 import type { Caller, InputRequest } from "../core/request.js";
 import { visibleLine, visibleText } from "../core/visible-text.js";
@@ -12,11 +13,12 @@ export function canShowForm({ capabilities: { elicitation } }: Caller): boolean 
 }
 
 /** The card's words stand above the real arguments, each on one line, so that no argument can pose as another line. */
-export function confirmForm({ tool, show, reasons, args }: Approval): InputRequest {
+export function confirmForm({ tool, show, reasons, args, remember }: Approval): InputRequest {
   const lines = [
     `Run ${visibleLine(tool.name)}?`,
     ...(show === undefined ? [] : [visibleLine(show)]),
     ...reasons.map(({ message }) => visibleLine(message)),
+    ...(remember ? [`A yes also covers later calls of this tool for ${formatDuration(remember.forMs)}.`] : []),
     "",
     "Arguments:",
     visibleText(stringifyJson(args, 2)),

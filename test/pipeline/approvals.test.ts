@@ -52,7 +52,13 @@ test("a remembered yes answers the tier, never a rule", async () => {
   const desk = await openDesk({
     pay: { risk: "approval", approval: { remember: "1h" }, rules: [{ ask: "args.n > 5" }] },
   });
-  await desk.call("pay", { n: 1 }, { caller: answering(YES) });
+  let shown: string | undefined;
+  const ask = (form) => {
+    shown = form.params.message;
+    return answering(YES).ask(form);
+  };
+  await desk.call("pay", { n: 1 }, { caller: { ...answering(YES), ask } });
+  expect(shown).toContain("A yes also covers later calls of this tool for 1h.");
   const statuses = [await desk.call("pay", { n: 2 }), await desk.call("pay", { n: 9 })].map(({ status }) => status);
   desk.time += 3_600_001;
   expect([...statuses, (await desk.call("pay", { n: 2 })).status]).toEqual(["completed", "pending", "pending"]);
