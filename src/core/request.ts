@@ -14,6 +14,7 @@ export type InputRequest = { readonly method: string; readonly params?: JsonObje
 export interface TaskControl {
   /** Whether the client can follow a task itself, through the tasks extension. */
   readonly isNative: boolean;
+  readonly isDetached: boolean;
   /** Resolves once the task is stored. With `approval`, it is stored as waiting for that and for nothing else. */
   detach(approval?: string): Promise<void>;
 }

@@ -35,7 +35,14 @@ export function answerToText(answer: Reply): string {
   return answer.error ? stringifyJson({ error: answer.error }) : `{"result":${answer.result.text}}`;
 }
 
-export function answerFromText(text: string): Reply {
-  const { result, error } = parseJson(text) as { result?: JsonObject; error?: RpcError };
+/** The same for an outcome that the gateway worded, such as which of a card's steps took effect. */
+export function stopToText({ parts }: Call, { message }: Stop): string {
+  return stringifyJson({ told: parts.mask(message) });
+}
+
+/** Gives a string for what `stopToText` kept. */
+export function answerFromText(text: string): Reply | string {
+  const { result, error, told } = parseJson(text) as { result?: JsonObject; error?: RpcError; told?: string };
+  if (told !== undefined) return told;
   return error ? { error } : { result: Payload.of(result ?? {}) };
 }

@@ -12,7 +12,8 @@ import { touchOnAdmission } from "./flow.js";
 import { labelled, outcomeOfStop } from "./outcomes.js";
 import { pause } from "./pause.js";
 import { present } from "./present.js";
-import { CANCELLED, conflict, disabled, noAnswer, ruleError, Stop } from "./stops.js";
+import { conflict, disabled, noAnswer, repeatCancelled, ruleError, Stop } from "./stops.js";
+import { twinHandle } from "./tasks/twins.js";
 
 export type OnceKey = NonNullable<Admission["once"]>;
 
@@ -40,7 +41,7 @@ export async function answerRepeat(call: CheckedCall, once: OnceKey): Promise<Ou
     if (!first) return undefined;
     if (await store.switches.isDisabled(call.tool.id)) return stopCall(call, disabled(call));
     if (first.args !== once.args) return stopCall(call, conflict(first.call));
-    if (call.request.caller.cancellation.cancelled) return stopCall(call, CANCELLED);
+    if (call.request.caller.cancellation.cancelled) return stopCall(call, repeatCancelled(first.call));
     if (first.status !== "running" || elapsedMs(call) > call.tool.card.deadlineMs) return repeat(call, first);
     // Steps that wait for a yes can wait for days, and only their own caller can take them up.
     const held = call.tool.card.backend?.kind === "steps" ? await store.record.find(first.call) : undefined;
@@ -48,24 +49,31 @@ export async function answerRepeat(call: CheckedCall, once: OnceKey): Promise<Ou
       const message = `Not run: call ${first.call} has begun this, and waits for an approval. Tell the user.`;
       return stopCall(call, new Stop("pending", "approval_pending", message, { approval: held.approval }));
     }
-    if (call.tool.card.background) await call.request.caller.task?.detach();
+    if (call.tool.card.background) {
+      const handle = await twinHandle(call, first.call);
+      if (handle) return repeat(call, first, handle);
+      await call.request.caller.task?.detach();
+    }
     await pause(call);
   }
 }
 
-async function repeat(call: CheckedCall, first: Claimant): Promise<Outcome> {
-  const outcome = await firstOutcome(call, first);
+async function repeat(call: CheckedCall, first: Claimant, handle?: Outcome): Promise<Outcome> {
+  const outcome = handle ?? (await firstOutcome(call, first));
   const ending = { status: outcome.status, code: outcome.code, ms: elapsedMs(call) };
   return conclude(call, outcome, openingOf(call, first.call), ending, touchOnAdmission(call));
 }
 
 async function firstOutcome(call: CheckedCall, { call: id, status, code, answer }: Claimant): Promise<Outcome> {
+  const kept = answer === undefined ? undefined : answerFromText(answer);
+  if (typeof kept === "string" && status !== "running" && code !== undefined)
+    return outcomeOfStop(call, new Stop(status, code, `This repeats call ${id}, and was not run again. ${kept}`), id);
   if (status === "running" || status === "unknown") {
     const why = code === "timeout" || code === "cancelled" ? code : status === "running" ? "timeout" : "interrupted";
     return outcomeOfStop(call, noAnswer(call, why, `This repeats call ${id}, which has not been answered`), id);
   }
-  if (answer !== undefined) {
-    const shaped = shapeAnswer(call, answerFromText(answer));
+  if (typeof kept === "object") {
+    const shaped = shapeAnswer(call, kept);
     return shaped instanceof Stop ? outcomeOfStop(call, shaped, id) : present(call, shaped, id);
   }
   const text = `This repeats call ${id}, which ${status === "completed" ? "ran" : "failed"}. It was not run again, and there is no result to show.`;

@@ -12,6 +12,7 @@ import type { Call, CheckedCall } from "./context.js";
 import { pause } from "./pause.js";
 import { sealState } from "./request-state.js";
 import { awaitingApproval, CANCELLED, invalidState, notRun, rejected, type Stop } from "./stops.js";
+import { twinHandle } from "./tasks/twins.js";
 
 /** A call that admission has put on hold. */
 export class Waiting {
@@ -54,6 +55,8 @@ export async function takeFormAnswer(call: CheckedCall, id: string): Promise<Sto
 
 /** A client with tasks need not repeat the call: its task runs when the yes comes. */
 async function waitAsTask(call: CheckedCall, approval: Approval, task: TaskControl): Promise<Outcome | undefined> {
+  const handle = await twinHandle(call, approval.id);
+  if (handle) return stopCall(call, awaitingApproval(approval), handle);
   await task.detach(approval.id);
   if (!(await waitForAnswer(call, approval, Number.POSITIVE_INFINITY, call.parts.stopping))) {
     return stopCall(call, call.request.caller.cancellation.cancelled ? CANCELLED : awaitingApproval(approval));

@@ -4,7 +4,7 @@ import type { Permit } from "../core/permit.js";
 import type { Reply } from "../core/request.js";
 import type { Delivery } from "../sources/source.js";
 import type { Settlement } from "../store/store.js";
-import { answerToText, endOf, maskAnswer, shapeAnswer } from "./answer.js";
+import { answerToText, endOf, maskAnswer, shapeAnswer, stopToText } from "./answer.js";
 import type { CheckedCall } from "./context.js";
 import { endingOfAnswer, endingOfStop } from "./entries.js";
 import { outcomeOfStop } from "./outcomes.js";
@@ -41,7 +41,11 @@ export async function settleStop(
   stop: Stop,
   free?: Settlement["free"],
 ): Promise<Outcome> {
-  await write(call, permit, { ...endingOfStop(call, stop), free });
+  await write(call, permit, {
+    ...endingOfStop(call, stop),
+    free,
+    answer: call.tool.card.once && stopToText(call, stop),
+  });
   return outcomeOfStop(call, stop);
 }
 

@@ -60,7 +60,7 @@ export function overLimit({ charge, left, retryAt }: Shortfall, now: number): St
 }
 
 export function conflict(first: string): Stop {
-  const message = `Refused: this may be done only once, and call ${first} already did it with other arguments. Repeat those exactly to see its outcome, or tell the user.`;
+  const message = `Refused: this may be done only once, and call ${first} already began it with other arguments. Repeat those exactly to see its outcome, or tell the user.`;
   return new Stop("refused", "conflict", message);
 }
 
@@ -83,6 +83,10 @@ export function notRun(code: "unavailable" | "timeout" | "cancelled", cause: str
 
 export const STOPPING = notRun("unavailable", "The gateway is stopping");
 export const CANCELLED = notRun("cancelled", "The caller cancelled");
+
+export function repeatCancelled(first: string): Stop {
+  return new Stop("failed", "cancelled", `This repeat was cancelled. That does not stop or undo call ${first}.`);
+}
 
 /** The tool may have got the call, and gave no answer. */
 export function noAnswer(call: Call, code: "timeout" | "cancelled" | "interrupted", cause: string): Stop {

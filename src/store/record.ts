@@ -50,6 +50,13 @@ export interface Ending {
   readonly result?: JsonObject;
 }
 
+/** Said of a call that is suspended because one of its steps waits for a yes. */
+export interface StepWait {
+  readonly approval?: string;
+  /** No step has changed anything, so if it is never taken up, it has failed and frees its key and sums. */
+  readonly harmless?: true;
+}
+
 /** A call as its entries add up. One that a dead process left open is `unknown`, or `failed` if it is a read. */
 export interface RecordedCall extends Opening, Partial<Omit<Ending, "status">> {
   readonly status: Status | "running";

@@ -4,7 +4,7 @@ import type { Charge, Reason } from "../core/decision.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { Permit } from "../core/permit.js";
 import type { Actor, User } from "../core/user.js";
-import type { Ending, Opening, RecordBook } from "./record.js";
+import type { Ending, Opening, RecordBook, StepWait } from "./record.js";
 
 /** All that Toolcard keeps. Several processes share it, and it alone settles their races. Failures are `StoreError`s. */
 export interface Store {
@@ -48,11 +48,8 @@ export interface Calls {
   conclude(opening: Opening, ending: Ending, extra?: { approval?: string; flow?: FlowTouch }): Promise<void>;
   /** Records how an admitted call ended. A second one settles a call that is still `unknown`, and is otherwise only noted. */
   settle(permit: Permit, settlement: Settlement): Promise<void>;
-  /**
-   * Records that the call waits for the client's input, as `pending`. It keeps its key and sums.
-   * With `approval`, what it waits for is a yes to one of its steps.
-   */
-  suspend(permit: Permit, round: number, expires: number, approval?: string): Promise<void>;
+  /** Records that the call waits, for the client's input or for a step, as `pending`. It keeps its key and sums. */
+  suspend(permit: Permit, round: number, expires: number, step?: StepWait): Promise<void>;
   /** Takes a suspended round, once, in any process. Undefined if it is used or expired. Checks the kill switch. */
   resume(call: string, round: number): Promise<Permit | "disabled" | undefined>;
   /** The call that has this key, unless it has expired or was freed. A key does not expire while its call is open or unknown. */

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { defineTool, ToolError } from "../../src/index.js";
 import { ending, openToolcard, said } from "../library/open.js";
@@ -102,4 +103,35 @@ test("a background card that waited for a step's yes goes on as a task", async (
   await toolcard.approve((await finish())._meta["toolcard/outcome"].approval, ana);
   expect((await finish()).structuredContent).toMatchObject({ by: "ana" });
   expect(ran).toEqual(["note", "refund"]);
+});
+
+test("a later step's complaint does not quote what an earlier step's card hides", async () => {
+  const refund = { inputs: { id: { pattern: "^re_" } } };
+  const complaint = async (cards) => said(await (await desk(cards).open()).call("all", { reason: "Twice" }, ana));
+  expect(await complaint({ refund })).toContain("ch_1");
+  const guarded = await complaint({ refund, last_charge: { returns: { pick: ["amount"] } } });
+  expect(guarded).toMatch(/Stopped at step 3.*failed their check/);
+  expect(guarded).not.toContain("ch_1");
+});
+
+test("the repeat of a half-done call says again which steps took effect", async () => {
+  const job = { risk: "write", once: { key: "1" }, steps: [{ tool: "note" }, { tool: "refund" }] };
+  const { ran, open } = desk({ job, refund: { rules: [{ deny: "true" }] } });
+  const toolcard = await open();
+  const first = await toolcard.call("job", {}, ana);
+  const repeat = await toolcard.call("job", {}, ana);
+  expect([ending(repeat), said(repeat)]).toEqual([ending(first), expect.stringContaining(said(first))]);
+  expect(ran).toEqual(["note"]);
+});
+
+test.each([
+  ["last_charge", "frees", "pending approval_pending"],
+  ["note", "keeps", "refused conflict"],
+])("a call that waited in vain after %s %s its key and sum", async (tool, _, next) => {
+  const guards = { once: { key: "1" }, limits: [{ sum: "args.n", max: 10, per: "1h" }] };
+  const job = { risk: "write", inputs: { n: { type: "number" } }, ...guards, steps: [{ tool }, { tool: "refund" }] };
+  const toolcard = await desk({ job, refund: { risk: "approval", approval: { expires: "100ms" } } }).open();
+  expect(ending(await toolcard.call("job", { n: 8 }, ana))).toBe("pending approval_pending");
+  await sleep(150);
+  expect(ending(await toolcard.call("job", { n: 7 }, ana))).toBe(next);
 });

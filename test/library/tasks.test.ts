@@ -7,9 +7,11 @@ import { ending, openToolcard, said } from "./open.js";
 
 const ana = { user: "ana" };
 
-function site(run) {
+function site(run, card = {}) {
   const space = new Workspace();
-  const tools = [defineTool({ name: "export", description: "Exports.", risk: "write", background: true, run })];
+  const tools = [
+    defineTool({ name: "export", description: "Exports.", risk: "write", background: true, run, ...card }),
+  ];
   return () => openToolcard({ space, tools });
 }
 
@@ -35,6 +37,16 @@ test("closing right after a task has begun leaves no handler running", async () 
   expect(said(await (await open()).call("manage_task", { task_id: task }, ana))).toMatch(/shutting down|stopped/);
 });
 
+test("a repeat under a once key gets the running task, and another user's cannot pass for its cancellation", async () => {
+  const toolcard = await site(() => new Promise(() => {}), { once: { key: "1" } })();
+  const [own, other] = ["ana", "ben"].map((id) => ({ user: { id, tenant: "acme" } }));
+  const { task, call } = await toolcard.call("export", {}, own);
+  expect(await toolcard.call("export", {}, own)).toMatchObject({ task });
+  const { task: task_id } = await toolcard.call("export", {}, other);
+  const cancelled = await toolcard.call("manage_task", { task_id, action: "cancel" }, other);
+  expect(said(cancelled)).toContain(`does not stop or undo call ${call}`);
+});
+
 test("a task that waits for a yes outlasts a restart, and then runs once", async () => {
   const space = new Workspace();
   let runs = 0;
@@ -49,6 +61,7 @@ test("a task that waits for a yes outlasts a restart, and then runs once", async
   }
   const first = await serve();
   const { taskId } = await first.send("tools/call", { name: "pay" });
+  expect(await first.send("tools/call", { name: "pay" })).toMatchObject({ resultType: "task", taskId });
   await first.toolcard.close();
   expect(first.toolcard.logged).toEqual([]);
   const { toolcard, send } = await serve();

@@ -13,6 +13,8 @@ export type Progress = {
   readonly results: JsonObject;
   /** The steps that have written something, by label. */
   readonly effects: string[];
+  /** Whether `results` holds something that a step's card keeps from the model. */
+  readonly hasHidden?: boolean;
   /** How often the call has been suspended. */
   readonly round: number;
 };

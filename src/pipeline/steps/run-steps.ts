@@ -14,7 +14,7 @@ import { confirmsNextRound, formOutcome } from "../seek-yes.js";
 import { settle, settleStop } from "../settle.js";
 import { disabled, noAnswer, notRun, ruleError, Stop } from "../stops.js";
 import { forgetProgress, NO_PROGRESS, type Progress, progressKey, savedProgress, saveProgress } from "./progress.js";
-import { beginStep, labelOf, shapedReply, stopOf } from "./step.js";
+import { beginStep, hidesPartOfResult, labelOf, shapedReply, stopOf, withoutValues } from "./step.js";
 
 type Road = (call: Call) => Promise<Outcome>;
 
@@ -71,18 +71,20 @@ async function advance(call: CheckedCall, permit: Permit, road: Road, progress: 
   const label = labelOf(step, next);
   const isLate = elapsedMs(call) > call.tool.card.deadlineMs;
   const begun = isLate ? notRun("timeout", "The deadline has passed") : await beginStep(call, step, results);
-  if (begun instanceof Stop) return fail(call, permit, label, begun, effects);
+  const told = (cause: Stop): Stop => (progress.hasHidden ? withoutValues(step, cause) : cause);
+  if (begun instanceof Stop) return fail(call, permit, label, told(begun), effects);
 
   call.request.caller.progress?.({ progress: next, total: steps.length, message: label });
   const outcome = await road(begun);
   const done = outcome.status === "completed" && begun.tool.risk !== "read" ? [...effects, label] : effects;
-  if (outcome.code === "approval_pending") return suspend(call, permit, label, stopOf(begun, outcome), progress);
-  if (outcome.code !== undefined) return fail(call, permit, label, stopOf(begun, outcome), done, begun);
+  if (outcome.code === "approval_pending") return suspend(call, permit, label, stopOf(begun, outcome), progress, begun);
+  if (outcome.code !== undefined) return fail(call, permit, label, told(stopOf(begun, outcome)), done, begun);
 
   if (next + 1 < steps.length) {
     const value = dataOf(outcome.result?.value) ?? textOf(outcome.result?.value);
     const known = step.id === undefined ? results : { ...results, [step.id]: value };
-    return advance(call, permit, road, { ...progress, next: next + 1, results: known, effects: done });
+    const hasHidden = progress.hasHidden || (step.id !== undefined && hidesPartOfResult(begun));
+    return advance(call, permit, road, { ...progress, next: next + 1, results: known, effects: done, hasHidden });
   }
   if (progress.round > 0) await forgetProgress(call);
   const last = shapedReply(begun, outcome);
@@ -97,15 +99,18 @@ async function suspend(
   label: string,
   waits: Stop,
   progress: Progress,
+  step: Call,
 ): Promise<Outcome> {
   const { store } = call.parts;
   const approval = await store.approvals.find(waits.about.approval ?? "");
-  const expires = (approval?.expires ?? call.parts.now()) + RESUMABLE_MS;
+  // With nothing written there is no place worth keeping, so it lets go of its key and sums when the approval expires.
+  const harmless = progress.effects.length === 0 && !hasSteps(step) ? true : undefined;
+  const expires = (approval?.expires ?? call.parts.now()) + (harmless ? 0 : RESUMABLE_MS);
   const round = progress.round + 1;
   await saveProgress(call, { ...progress, round }, expires);
-  await store.calls.suspend(permit, round, expires, approval?.id);
+  await store.calls.suspend(permit, round, expires, { approval: approval?.id, harmless });
   if (approval && confirmsNextRound(call, approval)) return formOutcome(call, approval);
-  const message = `Paused at ${label}. ${effectsText(progress.effects)} ${waits.message} It goes on from there.`;
+  const message = `Paused at ${label}. ${effectsText(progress.effects, step)}${waits.message} It goes on from there.`;
   return outcomeOfStop(call, new Stop("pending", "approval_pending", message, waits.about));
 }
 
@@ -118,7 +123,7 @@ async function fail(
   step?: Call,
 ): Promise<Outcome> {
   await forgetProgress(call).catch(() => {});
-  const message = `Stopped at ${label}. ${effectsText(effects)} That step says: ${cause.message}`;
+  const message = `Stopped at ${label}. ${effectsText(effects, step)}That step says: ${cause.message}`;
   const wasSent = cause.status === "unknown" || cause.status === "completed" || cause.code === "tool_error";
   const mayHaveWritten =
     wasSent && step?.tool.risk !== "read" && !(cause.code === "tool_error" && step?.tool.card.atomic);
@@ -130,8 +135,8 @@ async function fail(
   return settleStop(call, permit, stop, effects.length > 0 || mayHaveWritten ? undefined : "effects");
 }
 
-function effectsText(effects: readonly string[]): string {
-  return effects.length === 0
-    ? "No earlier step changed anything."
-    : `These took effect, and stand: ${effects.join(", ")}.`;
+function effectsText(effects: readonly string[], step: Call | undefined): string {
+  if (effects.length > 0) return `These took effect, and stand: ${effects.join(", ")}. `;
+  // A step with steps of its own goes on to say what those changed.
+  return step && hasSteps(step) ? "" : "No earlier step changed anything. ";
 }

@@ -49,6 +49,19 @@ export function shapedReply(step: Call, outcome: Outcome): ReturnType<typeof sha
   return shapeAnswer({ ...step, parent: undefined }, replyOf(outcome));
 }
 
+export function hidesPartOfResult({ tool: { card } }: Call): boolean {
+  return card.returns.pick !== undefined || card.returns.omit.length > 0;
+}
+
+/** A complaint about arguments quotes them, and they may have come from a result that the model is not to see. */
+export function withoutValues(step: Step, cause: Stop): Stop {
+  const quotes = cause.code === "invalid_arguments" || cause.code === "rule_error";
+  if (!quotes || !Object.values(step.args).some((expression) => /\bsteps\b/.test(expression))) return cause;
+  const message =
+    "Its arguments, some from earlier steps, failed their check. Check yours; if they are right, tell the user.";
+  return new Stop(cause.status, cause.code, message, cause.about);
+}
+
 export function stopOf(step: Call, outcome: Outcome): Stop {
   const isToolsOwn = outcome.code === "tool_error";
   const shown = isToolsOwn ? shapedReply(step, outcome) : replyOf(outcome);

@@ -1,6 +1,5 @@
 import { messageOf } from "../../core/errors.js";
 import type { Outcome } from "../../core/outcome.js";
-import { Payload } from "../../core/payload.js";
 import type { Permit } from "../../core/permit.js";
 import type { Store } from "../../store/store.js";
 import type { Call, CheckedCall } from "../context.js";
@@ -8,7 +7,7 @@ import { settleStop } from "../settle.js";
 import { faulted } from "../stops.js";
 import type { StoredTask } from "./stored-task.js";
 import { TaskCaller } from "./task-caller.js";
-import { hasTasks, plainView, wireView } from "./views.js";
+import { handleOf, hasTasks } from "./views.js";
 
 const running = new WeakMap<Store, Set<Promise<unknown>>>();
 
@@ -49,9 +48,4 @@ export async function detachAdmitted(call: CheckedCall, permit: Permit): Promise
   } catch (error) {
     return settleStop(call, permit, faulted(call, error), "all");
   }
-}
-
-function handleOf(task: StoredTask, isNative: boolean): Outcome {
-  const result = Payload.of(isNative ? { resultType: "task", ...wireView(task) } : plainView(task));
-  return { status: "pending", call: task.call, task: task.id, approval: task.waiting?.approval, result };
 }

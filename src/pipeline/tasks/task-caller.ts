@@ -11,6 +11,7 @@ import { marksOf } from "../flow.js";
 import { textOf } from "../lookups.js";
 import { noteUnannounced, takeNote } from "./lost-tasks.js";
 import { inputOf, isOver, type StoredTask, saveTask, TASK_TTL_MS } from "./stored-task.js";
+import { noteTaskOf } from "./twins.js";
 import { hasTasks } from "./views.js";
 
 const TICK_MS = 100;
@@ -40,6 +41,10 @@ export class TaskCaller implements Caller, TaskControl {
     this.stored = adopted;
     this.leaveClient = adopted ? () => {} : this.client.cancellation.onCancel(() => this.cancellation.cancel());
     if (adopted) void this.watch();
+  }
+
+  get isDetached(): boolean {
+    return this.stored !== undefined;
   }
 
   get capabilities(): JsonObject {
@@ -78,8 +83,12 @@ export class TaskCaller implements Caller, TaskControl {
     const change = { waiting, message: approval && `Waiting for approval ${approval}.` };
     const task = { ...(this.stored ?? this.newTask()), ...change };
     const { store, settings } = this.call.parts;
-    const noted = isNew && settings.webhook ? noteUnannounced(store, task, this.call.request.user) : undefined;
-    await Promise.all([this.write(task), noted]);
+    const subject = approval ?? (this.call.tool.card.once && this.call.id);
+    await Promise.all([
+      this.write(task),
+      subject && noteTaskOf(store, subject, task),
+      isNew && settings.webhook && noteUnannounced(store, task, this.call.request.user),
+    ]);
     this.stored = task;
     if (!isNew) return;
     this.leaveClient();

@@ -1,5 +1,6 @@
 import { isObject, type JsonObject } from "../../core/json.js";
-import { OUTCOME_KEY } from "../../core/outcome.js";
+import { OUTCOME_KEY, type Outcome } from "../../core/outcome.js";
+import { Payload } from "../../core/payload.js";
 import type { Caller } from "../../core/request.js";
 import type { StoredTask } from "./stored-task.js";
 
@@ -37,4 +38,9 @@ export function plainView({ id, call, status, message, result, error }: StoredTa
     structuredContent: { task_id: id, status, message, next },
     _meta: { [OUTCOME_KEY]: { status: "pending", call, task: id } },
   };
+}
+
+export function handleOf(task: StoredTask, isNative: boolean): Outcome {
+  const result = Payload.of(isNative ? { resultType: "task", ...wireView(task) } : plainView(task));
+  return { status: "pending", call: task.call, task: task.id, approval: task.waiting?.approval, result };
 }

@@ -6,7 +6,7 @@ import { startView } from "../batch.js";
 import { readStory } from "../chain/story.js";
 import type { Committer } from "../committer.js";
 import { flowLock, touchFlow } from "../flow.js";
-import type { Ending, Opening } from "../record.js";
+import type { Ending, Opening, StepWait } from "../record.js";
 import type { Admission, Admitted, Calls, Claimant, FlowTouch, Previewed, Settlement } from "../store.js";
 import type { Reaper } from "../writers/reaper.js";
 import { Admit, preview } from "./admit.js";
@@ -78,10 +78,10 @@ export class StoredCalls implements Calls {
     }
   }
 
-  async suspend(permit: Permit, round: number, expires: number, approval?: string): Promise<void> {
+  async suspend(permit: Permit, round: number, expires: number, step?: StepWait): Promise<void> {
     const ticket = Ticket.of(permit);
     try {
-      await this.committer.submit(suspending(ticket, { round, expires, approval }));
+      await this.committer.submit(suspending(ticket, { round, expires, ...step }));
       this.committer.running.delete(ticket.call);
     } catch (error) {
       this.abandon(ticket);

@@ -42,12 +42,13 @@ export function settling(ticket: Ticket, settlement: Settlement): Operation<void
   });
 }
 
-/** Ends a call that nobody will settle. It may have run, so it keeps all that it took. */
+/** Ends a call that nobody will settle. Where it may have run, it keeps all that it took. */
 export function interrupt(batch: Batch, story: Story, ticket: Ticket): void {
   const { kind, risk, time } = story.call;
   const status = kind !== "tool" || risk === "read" ? "failed" : "unknown";
   const ms = Math.max(0, Math.min(batch.now, story.suspended?.expires ?? Infinity) - time);
-  end(batch, story, ticket, { status, code: "interrupted", ms });
+  if (story.suspended?.harmless) end(batch, story, ticket, { status: "failed", code: "timeout", ms, free: "effects" });
+  else end(batch, story, ticket, { status, code: "interrupted", ms });
 }
 
 export function resolving(ticket: Ticket, ran: boolean, actor: Actor): Operation<void> {

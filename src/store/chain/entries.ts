@@ -3,7 +3,7 @@ import { StoreError } from "../../core/errors.js";
 import { parseJson } from "../../core/json.js";
 import type { Actor } from "../../core/user.js";
 import type { Share } from "../limits/windows.js";
-import type { Act, Ending, Opening } from "../record.js";
+import type { Act, Ending, Opening, StepWait } from "../record.js";
 
 /** What an admission took that outlasts its process, and so must be found again from the record. */
 export interface Stakes {
@@ -23,7 +23,7 @@ export interface Bodies {
   open: { opening: Opening; approval?: string; approver?: string; stakes?: Stakes };
   /** A call ended without being admitted. */
   call: { opening: Opening; ending: Ending; approval?: string };
-  suspend: { round: number; expires: number; approval?: string };
+  suspend: { round: number; expires: number } & StepWait;
   resume: { round: number };
   end: Ending & { freed?: boolean; by?: Actor };
   /** An ending that came when the call was already settled. */

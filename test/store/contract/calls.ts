@@ -104,7 +104,7 @@ export function calls(engine: Engine): void {
   test("a round is not taken while its tool is off, or after its time", async () => {
     const { site, store } = await openSite(engine);
     const permit = await site.start(store);
-    await store.calls.suspend(permit, 1, site.now + MINUTE, "a_step");
+    await store.calls.suspend(permit, 1, site.now + MINUTE, { approval: "a_step" });
     expect(await recorded(store)).toMatchObject([{ code: "approval_pending", approval: "a_step" }]);
     await store.switches.set("billing", false, FIN);
     expect(await store.calls.resume(permit.call, 1)).toBe("disabled");
