@@ -1,5 +1,6 @@
-/** Linear scans over JSON text, for what `JSON.parse` cannot tell: how deep it goes and where a member lies. */
+/** Linear scans over JSON text, for what `JSON.parse` cannot tell: how deep it goes, how much it holds and where a member lies. */
 
+const SPACE = 0x20;
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const COMMA = 0x2c;
@@ -29,6 +30,26 @@ export function nestsDeeperThan(text: string, limit: number): boolean {
     else if (opens(code) && ++depth > limit) return true;
   }
   return false;
+}
+
+/** Whether it holds more than `limit` values, keys among them. Takes any text, so it can run before parsing. */
+export function holdsMoreThan(text: string, limit: number): boolean {
+  if (text.length <= limit) return false;
+  let values = 0;
+  let expectsValue = true;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code <= SPACE) continue;
+    if (expectsValue && !closes(code) && ++values > limit) return true;
+    expectsValue = code === COMMA || code === COLON || opens(code);
+    if (code === QUOTE) at = closingQuote(text, at);
+  }
+  return false;
+}
+
+/** The values that a message may hold. Each costs tens of times its two or three bytes once it is parsed. */
+export function mostValuesIn(messageBytes: number): number {
+  return Math.max(2 ** 21, Math.floor(messageBytes / 16));
 }
 
 /** The source of one member of a valid JSON object. Of duplicates the last counts, as with `JSON.parse`. */

@@ -5,7 +5,7 @@ export type Json = null | boolean | number | string | ExactNumber | Json[] | Jso
 /** A member that is `undefined` is absent: it is left out when the object is written. */
 export type JsonObject = { [key: string]: Json | undefined };
 
-/** Stands in for a number while the native parser or writer runs. Random, so that no input can hold it. */
+/** Stands in for a number while the native writer runs. Random, so that no input can hold it. */
 const MARK = `n${randomUUID()}:`;
 const MARKED = new RegExp(`"${MARK}([^"]+)"`, "g");
 let writing = false;
@@ -45,11 +45,21 @@ export function setOwn(object: JsonObject, key: string, value: Json): void {
 /** `JSON.parse`, except that a number which would be rounded becomes an `ExactNumber`. Throws `SyntaxError`. */
 export function parseJson(text: string): Json {
   const value: Json = JSON.parse(text);
-  const marked = markInexactNumbers(text);
-  if (marked === undefined) return value;
-  return JSON.parse(marked, (_key, member) =>
-    typeof member === "string" && member.startsWith(MARK) ? new ExactNumber(member.slice(MARK.length)) : member,
-  );
+  const quoted = quoteInexactNumbers(text);
+  return quoted === undefined ? value : withExactNumbers(value, JSON.parse(quoted));
+}
+
+/** `quoted` is the same value but for its inexact numbers, which are strings. A reviver takes several times as long. */
+function withExactNumbers(value: Json, quoted: Json): Json {
+  if (typeof value === "number") return typeof quoted === "string" ? new ExactNumber(quoted) : value;
+  if (Array.isArray(value)) {
+    for (let at = 0; at < value.length; at++)
+      value[at] = withExactNumbers(value[at] as Json, (quoted as Json[])[at] as Json);
+  } else if (isObject(value)) {
+    for (const key of Object.keys(value))
+      value[key] = withExactNumbers(value[key] as Json, (quoted as JsonObject)[key] as Json);
+  }
+  return value;
 }
 
 /** `JSON.stringify`, except that an `ExactNumber` is written with its own digits. */
@@ -79,7 +89,9 @@ export function readNumber(digits: string): number | ExactNumber {
   const double = Number(digits);
   // Past 2^53 even an integer that happens to fit is kept exact, since arithmetic on it would round.
   const safe = Math.abs(double) <= Number.MAX_SAFE_INTEGER || (Number.isFinite(double) && /[.eE]/.test(digits));
-  return safe && decimalOf(String(double)) === decimalOf(digits) ? double : new ExactNumber(digits);
+  if (!safe) return new ExactNumber(digits);
+  const shortest = String(double);
+  return shortest === digits || decimalOf(shortest) === decimalOf(digits) ? double : new ExactNumber(digits);
 }
 
 /** A number's significant digits and power of ten, the same for `1.50` and `15e-1`. */
@@ -92,9 +104,9 @@ function decimalOf(digits: string): string {
   return end === 0 ? "0" : `${all.slice(0, end)}e${Number(exponent) - fraction.length + all.length - end}`;
 }
 
-/** The text with each inexact number turned into a marked string, or undefined if it has none. `text` is valid JSON. */
-function markInexactNumbers(text: string): string | undefined {
-  let marked = "";
+/** The text with each inexact number put in quotes, or undefined if it has none. `text` is valid JSON. */
+function quoteInexactNumbers(text: string): string | undefined {
+  const pieces: string[] = [];
   let copied = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
@@ -108,11 +120,11 @@ function markInexactNumbers(text: string): string | undefined {
       if (at - start < 15 && !hasExponent) continue;
       const digits = text.slice(start, at + 1);
       if (typeof readNumber(digits) === "number") continue;
-      marked += `${text.slice(copied, start)}"${MARK}${digits}"`;
+      pieces.push(text.slice(copied, start), digits);
       copied = at + 1;
     }
   }
-  return copied === 0 ? undefined : marked + text.slice(copied);
+  return copied === 0 ? undefined : `${pieces.join('"')}"${text.slice(copied)}`;
 }
 
 function isDigit(code: number): boolean {

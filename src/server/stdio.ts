@@ -105,7 +105,7 @@ class StdioClient {
       else this.refuse(message.id, this.userGone());
     } else if (message.kind !== "batch") this.session.receive(message, this.outlet, this.identity.user);
     else if (!user) this.refuse(undefined, this.userGone());
-    else if (!this.refuse(undefined, this.session.refuseBatch(message.messages))) {
+    else if (!this.refuse(undefined, this.session.refuseBatch())) {
       this.session.receiveBatch(message.messages, this.outlet, user);
     }
   }

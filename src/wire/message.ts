@@ -1,10 +1,12 @@
 import { messageOf, RPC, type RpcError } from "../core/errors.js";
 import { ExactNumber, isObject, type Json, type JsonObject, parseJson, stringifyJson } from "../core/json.js";
-import { memberText, nestsDeeperThan } from "../core/json-scan.js";
+import { holdsMoreThan, memberText, mostValuesIn, nestsDeeperThan } from "../core/json-scan.js";
 import { Payload } from "../core/payload.js";
 import type { Reply } from "../core/request.js";
 import type { Bounds } from "../core/settings.js";
 import { type Envelope, envelopeOf } from "./envelope.js";
+
+const MAX_BATCH = 1000;
 
 export type Id = string | number | ExactNumber;
 
@@ -32,7 +34,7 @@ export interface RpcResponse {
 export interface Invalid extends Envelope {
   readonly kind: "invalid";
   /** `foreign` is JSON that does not claim to be JSON-RPC. */
-  readonly cause: "syntax" | "foreign" | "shape" | "nesting" | "size";
+  readonly cause: "syntax" | "foreign" | "shape" | "nesting" | "values" | "size";
   readonly error: RpcError;
 }
 
@@ -44,10 +46,15 @@ export interface Batch {
 }
 
 /** Never throws. A result keeps its own text, on one line. */
-export function parseMessage(text: string, bounds: Pick<Bounds, "nesting">): Message | Batch {
+export function parseMessage(text: string, bounds: Pick<Bounds, "nesting" | "messageBytes">): Message | Batch {
   if (nestsDeeperThan(text, bounds.nesting)) {
     const message = `The message nests deeper than ${bounds.nesting} levels (bounds.nesting).`;
     return { kind: "invalid", cause: "nesting", error: { code: RPC.invalidRequest, message }, ...envelopeOf(text) };
+  }
+  const mostValues = mostValuesIn(bounds.messageBytes);
+  if (holdsMoreThan(text, mostValues)) {
+    const message = `The message holds more than ${mostValues} keys and values. Send fewer, or raise bounds.message_bytes, which allows one for every 16 bytes.`;
+    return { kind: "invalid", cause: "values", error: { code: RPC.invalidRequest, message }, ...envelopeOf(text) };
   }
   let value: Json;
   try {
@@ -58,6 +65,7 @@ export function parseMessage(text: string, bounds: Pick<Bounds, "nesting">): Mes
   }
   if (!Array.isArray(value)) return classify(value, text);
   if (value.length === 0) return misshapen({}, "A batch must hold at least one message.");
+  if (value.length > MAX_BATCH) return misshapen({}, `A batch holds at most ${MAX_BATCH} messages. Send several.`);
   return { kind: "batch", messages: value.map((member) => classify(member)) };
 }
 

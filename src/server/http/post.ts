@@ -115,7 +115,7 @@ function withinSession({ sessions, responders }: Endpoint, post: Post): void {
     refuse(post, 404, failure(RPC.invalidRequest, UNKNOWN_SESSION));
     return;
   }
-  const refusal = message.kind === "batch" ? session.refuseBatch(message.messages) : refuseStrayHeaders(post);
+  const refusal = message.kind === "batch" ? session.refuseBatch() : refuseStrayHeaders(post);
   if (refusal) {
     refuse(post, 400, refusal);
     return;

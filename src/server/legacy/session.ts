@@ -31,7 +31,6 @@ export interface StandingChannel extends Channel {
 const EMPTY: Reply = { result: Payload.of({}) };
 const NO_TASKS = failure(RPC.methodNotFound, `Tasks need version ${MODERN_VERSION}.`);
 const LAST_WITH_BATCHES = "2025-03-26";
-const MAX_BATCH = 1000;
 
 /** Whether a message must be answered: a request, or what may have been meant as one. */
 export function wantsAnswer(message: Message): boolean {
@@ -85,13 +84,9 @@ export class Session {
     else outlet.end(writeResponse(message.id, { error: message.error }), 400);
   }
 
-  refuseBatch(messages: readonly Message[]): Reply | undefined {
-    if (this.version > LAST_WITH_BATCHES) {
-      return failure(RPC.invalidRequest, `Batches ended with version ${LAST_WITH_BATCHES}. Send each message alone.`);
-    }
-    return messages.length > MAX_BATCH
-      ? failure(RPC.invalidRequest, `A batch holds at most ${MAX_BATCH} messages.`)
-      : undefined;
+  refuseBatch(): Reply | undefined {
+    if (this.version <= LAST_WITH_BATCHES) return undefined;
+    return failure(RPC.invalidRequest, `Batches ended with version ${LAST_WITH_BATCHES}. Send each message alone.`);
   }
 
   receiveBatch(messages: readonly Message[], outlet: Outlet, user: User): void {
