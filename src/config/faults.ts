@@ -2,10 +2,12 @@ import type * as z from "zod";
 import { ConfigError } from "../core/errors.js";
 import { ExactNumber } from "../core/json.js";
 import { nearest } from "../core/nearest.js";
+import { shortened } from "../core/shortened.js";
 import { visibleLine } from "../core/visible-text.js";
 import type { Document, Path } from "./document.js";
 
 const SHOWN_FAULTS = 20;
+const LONGEST_FAULT = 2000;
 const KINDS: Record<string, string> = {
   object: "a map of keys",
   record: "a map of keys",
@@ -30,7 +32,7 @@ const USUAL_SLIPS = new Map(
 
 /** Checks a value against a schema whose messages complete a sentence. Throws `ConfigError`, with a line for each fault. */
 export function parseOrThrow<T>(schema: z.ZodType<T>, value: unknown, locate: Document["locate"]): T {
-  const result = schema.safeParse(value, { error: describeFault });
+  const result = check(schema, value, locate);
   if (result.success) return result.data;
   throw faultsError(
     result.error.issues.flatMap((issue) => {
@@ -41,10 +43,24 @@ export function parseOrThrow<T>(schema: z.ZodType<T>, value: unknown, locate: Do
   );
 }
 
+function check<T>(schema: z.ZodType<T>, value: unknown, locate: Document["locate"]): z.ZodSafeParseResult<T> {
+  try {
+    return schema.safeParse(value, { error: describeFault });
+  } catch (error) {
+    // Zod passes faults up as the arguments of one call, and the stack holds about 100,000.
+    if (!(error instanceof RangeError)) throw error;
+    throw new ConfigError(
+      `${locate([])}: there are too many faults to list. Check that it is the file that you meant.`,
+    );
+  }
+}
+
 export function faultsError(faults: readonly string[]): ConfigError {
   const lines = [...new Set(faults)];
   const more = lines.length > SHOWN_FAULTS ? [`${lines.length - SHOWN_FAULTS} more faults are not shown.`] : [];
-  return new ConfigError([...lines.slice(0, SHOWN_FAULTS).map(visibleLine), ...more].join("\n"));
+  return new ConfigError(
+    [...lines.slice(0, SHOWN_FAULTS).map((line) => visibleLine(shortened(line, LONGEST_FAULT))), ...more].join("\n"),
+  );
 }
 
 function subjectOf(path: Path): string {

@@ -82,8 +82,11 @@ function settingsOf({ value, locate }: Document, folder: string, env: Environmen
 
 function serversOf({ servers, mcpServers, users, auth }: WrittenConfig, { unset }: Expanded): ServerSettings[] {
   const isShared = users.length > 0 || auth !== undefined;
+  const unsetIn = new Map<unknown, Set<string>>();
+  for (const { path, name } of unset)
+    unsetIn.set(path[1], (unsetIn.get(path[1]) ?? new Set<string>()).add(unsetMessage(name)));
   return [...servers, ...mcpServers].map(({ filed: _, roots = !isShared, ...server }) => {
-    const missing = new Set(unset.filter(({ path }) => path[1] === server.name).map(({ name }) => unsetMessage(name)));
+    const missing = unsetIn.get(server.name) ?? new Set();
     const off = { cause: "unset", message: `Server "${server.name}" is off: ${[...missing].join(" ")}` } as const;
     return { ...server, roots, off: server.off ?? (missing.size > 0 ? off : undefined) };
   });

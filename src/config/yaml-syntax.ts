@@ -1,10 +1,6 @@
-import { CST, isAlias, isMap, isScalar, isSeq, Lexer, type Node, parseDocument } from "yaml";
-import { MAX_NESTING, type Member, SyntaxFault, TOO_DEEP, type Written } from "./document.js";
-
-/** Aliases of aliases can make a small file stand for billions of values. */
-const MAX_VALUES = 250_000;
-const TOO_MANY = `The file passes the limit of ${MAX_VALUES} values, with its aliases written out.`;
-const STARTS_VALUE = /scalar|alias|comma|-start$|-ind$/;
+import { isAlias, isMap, isScalar, isSeq, type Node } from "yaml";
+import { type Member, SyntaxFault, tooDeep, tooMuch, type Written } from "./written.js";
+import { type YamlLimits, yamlTree } from "./yaml-tree.js";
 
 const QUOTE_IT = "Put the whole value in double quotes.";
 const ADVICE: Record<string, string> = {
@@ -27,71 +23,96 @@ const GUESSES: readonly (readonly [RegExp, string | undefined])[] = [
 ];
 
 /** Throws `SyntaxFault`. */
-export function parseYaml(text: string): Written {
-  if (text.length > MAX_VALUES) weigh(text);
-  const document = parseDocument(text, { prettyErrors: false, uniqueKeys: false });
-  const [fault] = [...document.errors, ...document.warnings].sort((one, other) => one.pos[0] - other.pos[0]);
-  if (fault?.code === "RESOURCE_EXHAUSTION") throw new SyntaxFault(fault.pos[0], TOO_DEEP);
+export function parseYaml(text: string, limits: YamlLimits): Written {
+  const { contents, fault } = yamlTree(text, limits);
+  if (fault?.code === "RESOURCE_EXHAUSTION") throw tooDeep(fault.at, limits);
   if (fault) {
-    const line = text.slice(text.lastIndexOf("\n", fault.pos[0] - 1) + 1).split("\n", 1)[0] ?? "";
+    const line = text.slice(text.lastIndexOf("\n", fault.at - 1) + 1).split("\n", 1)[0] ?? "";
     const guess = GUESSES.find(([sign]) => sign.test(line))?.[1] ?? "Mend it there.";
-    const cause = fault.code === "MULTIPLE_DOCS" ? "The file has several documents" : fault.message.replace(/\.$/, "");
-    throw new SyntaxFault(fault.pos[0], `${cause}. ${ADVICE[fault.code] ?? guess}`);
+    throw new SyntaxFault(fault.at, `${fault.message.replace(/\.$/, "")}. ${ADVICE[fault.code] ?? guess}`);
   }
-  return new Reader().read(document.contents, 0);
+  return new Reader(limits).read(contents, 0, 0);
 }
 
-/** Refuses from the tokens alone what is far past a limit, since the parser needs about a kilobyte for each value. */
-function weigh(text: string): void {
-  let [tokens, depth] = [0, 0];
-  for (const token of new Lexer().lex(text)) {
-    const type = CST.tokenType(token);
-    if (type === "flow-seq-start" || type === "flow-map-start") depth++;
-    else if (type === "flow-seq-end" || type === "flow-map-end") depth--;
-    if (depth > MAX_NESTING) throw new SyntaxFault(0, TOO_DEEP);
-    // A value has at most one mark, such as "-", ":" or ",", before it.
-    if (type && STARTS_VALUE.test(type) && ++tokens > 2 * MAX_VALUES) throw new SyntaxFault(0, TOO_MANY);
-  }
+/** A value, and what each alias of it adds. Aliases of aliases can make a small file stand for billions of values. */
+interface Anchored {
+  readonly written: Written;
+  readonly values: number;
+  readonly characters: number;
+  readonly levels: number;
 }
 
 class Reader {
   private values = 0;
-  private readonly anchors = new Map<string, { readonly written: Written; readonly values: number }>();
+  private characters = 0;
+  /** The deepest level within the value that is being read. */
+  private deepest = 0;
+  private readonly anchors = new Map<string, Anchored>();
 
-  read(node: unknown, around: number): Written {
+  constructor(private readonly limits: YamlLimits) {}
+
+  /** `level` counts the maps and lists that the node stands in. */
+  read(node: unknown, around: number, level: number): Written {
     const { anchor, range } = (node ?? {}) as Partial<Node>;
     const at = range?.[0] ?? around;
-    const before = this.values++;
-    const written = this.readAt(node, at);
-    if (this.values > MAX_VALUES) throw new SyntaxFault(at, TOO_MANY);
-    if (anchor) this.anchors.set(anchor, { written, values: this.values - before });
+    const { values, characters, deepest, limits } = this;
+    this.deepest = level;
+    const written = this.readAt(node, at, level);
+    if (this.values > limits.values)
+      throw tooMuch(at, `${limits.values} keys and values, with its aliases written out`, limits);
+    if (this.characters > limits.mib * 2 ** 20)
+      throw tooMuch(at, `${limits.mib} MiB, with its aliases written out`, limits);
+    if (anchor) {
+      const levels = this.deepest - level;
+      this.anchors.set(anchor, {
+        written,
+        values: this.values - values,
+        characters: this.characters - characters,
+        levels,
+      });
+    }
+    this.deepest = Math.max(this.deepest, deepest);
     return written;
   }
 
-  private readAt(node: unknown, at: number): Written {
+  private readAt(node: unknown, at: number, level: number): Written {
     // A lone "!" is dropped without a warning, which would turn `! allowed` into its opposite.
-    if ((node as Node | null)?.tag === "!") throw new SyntaxFault(at, ADVICE.TAG_RESOLVE_FAILED as string);
+    if ((node as Node | null)?.tag === "!" && !this.limits.isLenient)
+      throw new SyntaxFault(at, ADVICE.TAG_RESOLVE_FAILED as string);
     if (isAlias(node)) {
       const target = this.anchors.get(node.source);
       if (!target) throw new SyntaxFault(at, `There is no anchor &${node.source}. ${ADVICE.BAD_ALIAS}`);
       this.values += target.values;
+      this.characters += target.characters;
+      this.reach(level + target.levels, at);
       return target.written;
     }
-    if (isSeq(node)) return { at, items: node.items.map((item) => this.read(item, at)) };
-    if (isMap(node)) return { at, members: merged(node.items.map(({ key, value }) => this.member(key, value, at))) };
-    return isScalar(node) ? { at, scalar: node.value, source: node.source ?? "" } : { at, scalar: null, source: "" };
+    this.values++;
+    if (isSeq(node) || isMap(node)) this.reach(level + 1, at);
+    if (isSeq(node)) return { at, items: node.items.map((item) => this.read(item, at, level + 1)) };
+    if (isMap(node))
+      return { at, members: merged(node.items.map(({ key, value }) => this.member(key, value, at, level + 1))) };
+    if (!isScalar(node)) return { at, scalar: null, source: "" };
+    this.characters += node.source?.length ?? 0;
+    return { at, scalar: node.value, source: node.source ?? "" };
   }
 
-  private member(keyNode: unknown, valueNode: unknown, around: number): Member {
-    const key = this.read(keyNode, around);
+  private reach(level: number, at: number): void {
+    if (level > this.limits.levels) throw tooDeep(at, this.limits);
+    this.deepest = level;
+  }
+
+  private member(keyNode: unknown, valueNode: unknown, around: number, level: number): Member {
+    const key = this.read(keyNode, around, level);
     if (!("scalar" in key))
       throw new SyntaxFault(key.at, `YAML reads a leading "{" or "[" as a map or a list. ${QUOTE_IT}`);
-    return { key: key.source, at: key.at, value: this.read(valueNode, key.at) };
+    return { key: key.source, at: key.at, value: this.read(valueNode, key.at, level) };
   }
 }
 
 /** `<<: *base` brings in the members that the map does not give itself. */
-function merged(members: readonly Member[]): Member[] {
+function merged(members: readonly Member[]): readonly Member[] {
+  if (!members.some(({ key }) => key === "<<")) return members;
   const taken = new Set(members.map(({ key }) => key));
   return members.flatMap((member) => {
     if (member.key !== "<<") return [member];

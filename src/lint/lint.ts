@@ -1,6 +1,9 @@
 import { ConfigError } from "../core/errors.js";
+import { stringifyJson } from "../core/json.js";
 import { nearest } from "../core/nearest.js";
+import { shortened } from "../core/shortened.js";
 import { type Finding, type Rule, SEVERITIES, WHOLE_CATALOG } from "./rule.js";
+import { TOO_LARGE_RULE } from "./rules/size.js";
 import { RULES } from "./rules.js";
 import { type LintTool, type Subject, subjectOf } from "./subject.js";
 import { loadTokenCounter } from "./tokens.js";
@@ -12,19 +15,31 @@ export interface Report {
   readonly tokens: ReadonlyMap<string, number>;
 }
 
+const LARGEST_DEFINITION = 2 ** 20;
+
 export async function lintTools(tools: readonly LintTool[]): Promise<Report> {
   const countTokens = await loadTokenCounter();
-  const subjects = tools.map((tool) => subjectOf(tool, countTokens(tool.definition)));
+  const subjects = tools.map((tool) => {
+    const size = Math.max(stringifyJson(tool.definition).length, stringifyJson(tool.stated ?? {}).length);
+    return size > LARGEST_DEFINITION ? unread(tool) : subjectOf(tool, countTokens(tool.definition));
+  });
   const names = new Set(subjects.flatMap(({ name, ownName }) => [name, ownName]));
   const byTool = new Map<Subject | undefined, Finding[]>([undefined, ...subjects].map((subject) => [subject, []]));
   for (const rule of SEVERITIES.flatMap((severity) => RULES.filter((rule) => rule.severity === severity))) {
-    const judged = subjects.filter(({ off }) => !off?.includes(rule.id));
+    const judged = subjects.filter(
+      ({ off, isTooLarge }) => !off?.includes(rule.id) && (!isTooLarge || rule === TOO_LARGE_RULE),
+    );
     for (const { tool, message } of faults(rule, judged, names)) {
       const { id, severity, fix } = rule;
       byTool.get(tool)?.push({ tool: tool?.id ?? WHOLE_CATALOG, rule: id, severity, message, fix });
     }
   }
   return { findings: [...byTool.values()].flat(), tokens: new Map(subjects.map(({ id, tokens }) => [id, tokens])) };
+}
+
+function unread({ id, definition, off }: LintTool): Subject {
+  const bare = { id, off, definition: { name: shortened(definition.name, 128) } };
+  return { ...subjectOf(bare, 0), isTooLarge: true };
 }
 
 /** Throws `ConfigError` for an id that no rule has, which would otherwise turn nothing off in silence. */

@@ -1,7 +1,8 @@
-import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { JSON_FILE_LIMITS, parseJsonWithComments } from "../config/json-syntax.js";
+import { placesIn } from "../config/places.js";
 import { readText } from "../config/read-text.js";
-import { ConfigError } from "../core/errors.js";
-import { DEFAULT_BOUNDS } from "../core/settings.js";
+import { placingFaults, plainOf, SyntaxFault, type Written } from "../config/written.js";
+import { shortened } from "../core/shortened.js";
 import type { LintTool } from "./subject.js";
 
 export interface Place {
@@ -10,58 +11,42 @@ export interface Place {
   readonly column: number;
 }
 
+/** As many as a gateway reads of one server. */
+const MOST_TOOLS = 50_000;
+/** Each finding repeats it. */
+const LONGEST_ID = 1000;
+const LIMITS = { ...JSON_FILE_LIMITS, fix: "Split the list." };
 const SHAPE = `Save a tools/list result: {"tools": [...]}. "toolcard tools --json" prints one.`;
 
 /** A `tools/list` result, the JSON-RPC answer around one, or a bare array of tools. Throws `ConfigError`. */
 export function readSavedList(file: string): (LintTool & { readonly place: Place })[] {
   const text = readText(file);
-  const placeOf = placesIn(file, text);
-  const fault = (offset: number, message: string): ConfigError => {
-    const { line, column } = placeOf(offset);
-    return new ConfigError(`${file}:${line}:${column}: ${message}`);
-  };
-  const tooDeep = `this is nested deeper than the limit of ${DEFAULT_BOUNDS.nesting} levels.`;
-  if (text.trim() === "") throw fault(0, `the file is empty. ${SHAPE}`);
-
-  const errors: ParseError[] = [];
-  let root: Node | undefined;
-  try {
-    root = parseTree(text, errors, { allowTrailingComma: true });
-  } catch (error) {
-    throw error instanceof RangeError ? fault(0, tooDeep) : error;
-  }
-  if (errors[0]) {
-    const cause = printParseErrorCode(errors[0].error).replace(/(?<=.)[A-Z]/g, " $&");
-    throw fault(errors[0].offset, `this is not valid JSON (${cause.toLowerCase()}). Mend it there.`);
-  }
-
-  const list = root?.type === "array" ? root : member(member(root, "result") ?? root, "tools");
-  if (list?.type !== "array") throw fault((list ?? root)?.offset ?? 0, `there is no list of tools here. ${SHAPE}`);
-  return (list.children ?? []).map((node, at) => {
-    const name = member(node, "name");
-    if (node.type !== "object") throw fault(node.offset, `tool ${at + 1} is not an object. ${SHAPE}`);
-    if (name?.type !== "string") throw fault((name ?? node).offset, `tool ${at + 1} needs a "name" that is text.`);
-    if (isDeeperThan(node, DEFAULT_BOUNDS.nesting)) throw fault(node.offset, tooDeep);
-    return { id: name.value, definition: structuredClone(getNodeValue(node)), place: placeOf(name.offset) };
-  });
+  const placeOf = placesIn(text);
+  return placingFaults(file, text, () =>
+    toolsIn(text).map((tool, index) => {
+      if (!("members" in tool)) throw new SyntaxFault(tool.at, `tool ${index + 1} is not an object. ${SHAPE}`);
+      const name = member(tool, "name");
+      if (!name || !("scalar" in name) || typeof name.scalar !== "string")
+        throw new SyntaxFault((name ?? tool).at, `tool ${index + 1} needs a "name" that is text.`);
+      return {
+        id: shortened(name.scalar, LONGEST_ID),
+        definition: plainOf(tool) as LintTool["definition"],
+        place: { file, ...placeOf(name.at) },
+      };
+    }),
+  );
 }
 
-function member(node: Node | undefined, key: string): Node | undefined {
-  if (node?.type !== "object") return undefined;
-  return node.children?.findLast(({ children }) => children?.[0]?.value === key)?.children?.[1];
+function toolsIn(text: string): readonly Written[] {
+  if (text.trim() === "") throw new SyntaxFault(0, `the file is empty. ${SHAPE}`);
+  const root = parseJsonWithComments(text, LIMITS);
+  const list = "items" in root ? root : member(member(root, "result") ?? root, "tools");
+  if (!list || !("items" in list)) throw new SyntaxFault((list ?? root).at, `there is no list of tools here. ${SHAPE}`);
+  const extra = list.items[MOST_TOOLS];
+  if (extra) throw new SyntaxFault(extra.at, `the list passes the limit of ${MOST_TOOLS} tools. ${LIMITS.fix}`);
+  return list.items;
 }
 
-function isDeeperThan(node: Node, levels: number): boolean {
-  const left = node.type === "property" ? levels : levels - 1;
-  return levels < 0 || (node.children ?? []).some((child) => isDeeperThan(child, left));
-}
-
-/** Offsets are asked for in rising order, so each search starts at the line of the last. */
-function placesIn(file: string, text: string): (offset: number) => Place {
-  const starts = [0, ...[...text.matchAll(/\r\n?|\n/g)].map((found) => found.index + found[0].length)];
-  let line = 0;
-  return (offset) => {
-    while ((starts[line + 1] ?? Infinity) <= offset) line++;
-    return { file, line: line + 1, column: offset - (starts[line] as number) + 1 };
-  };
+function member(written: Written, name: string): Written | undefined {
+  return "members" in written ? written.members.findLast(({ key }) => key === name)?.value : undefined;
 }

@@ -43,6 +43,8 @@ export interface Subject extends LintTool {
   /** Those that its server states, not those that follow from its tier. */
   readonly hints: JsonObject;
   readonly tokens: number;
+  /** If so, all that is kept of its definition is the start of its name. */
+  readonly isTooLarge?: boolean;
 }
 
 /** Any number of parameters can refer to one definition, so only this much of it is read for each. */

@@ -31,7 +31,7 @@ it("imports a host's servers, and the entry that it prints serves them from any 
   expect(status).toBe(0);
   expect(stderr).toMatch(/no terminal.*trusted.*"write"/);
   expect(stderr).toMatch(/"gone" is not up.*not on PATH/);
-  expect(stderr).toMatch(/mcp\.json:1:3: this is not valid JSON/);
+  expect(stderr).toMatch(/mcp\.json:1:3: This is not valid JSON/);
   expect(space.read(".mcp.json")).toBe(original);
 
   const text = space.read("toolcard.yaml");

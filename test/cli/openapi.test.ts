@@ -152,5 +152,5 @@ it("says what it cannot draft", () => {
     /is not fetched/,
   );
   expect(() => draft("a: 1")).toThrow(/not an OpenAPI description/);
-  expect(() => draft("a: [")).toThrow(/api:1:\d+: this is neither JSON nor YAML/);
+  expect(() => draft("a: [")).toThrow(/api:1:\d+: Flow sequence/);
 });

@@ -107,7 +107,7 @@ describe("reading a host's config", () => {
 
   it("names the place of a fault, and never the text there", () => {
     expect(() => read("a.json", '{\n "k": "hunter2" "x"\n}')).toThrow(
-      /a\.json:2:17: this is not valid JSON \(comma expected\)/,
+      /a\.json:2:17: This is not valid JSON \(comma expected\)/,
     );
     expect(() => read("a.toml", 'a = 1\nk = "hunter2')).toThrow(/^(?!.*hunter2).*a\.toml:2:/s);
   });

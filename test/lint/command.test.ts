@@ -85,12 +85,15 @@ test.each([
 
 test.each([
   ["", "t.json:1:1: the file is empty"],
-  [`{"tools": [\n  {"name": "a"}\n  {"name": "b"}]}`, "t.json:3:3: this is not valid JSON (comma expected)"],
+  [`{"tools": [\n  {"name": "a"}\n  {"name": "b"}]}`, "t.json:3:3: This is not valid JSON (comma expected)"],
   [`{\n"tools": {}}`, "t.json:2:10: there is no list of tools here"],
   [`[{"name": "a"},\r\n 5]`, "t.json:2:2: tool 2 is not an object"],
   [`[\n{"name": 5}]`, `t.json:2:10: tool 1 needs a "name"`],
-  [`[{"name": "a", "x": ${"[".repeat(200)}${"]".repeat(200)}}]`, "t.json:1:2: this is nested deeper"],
-  ["[".repeat(100_000), "t.json:1:1: this is nested deeper"],
+  [
+    `[{"name": "a", "x": ${"[".repeat(200)}${"]".repeat(200)}}]`,
+    "t.json:1:147: The file passes the limit of 128 levels",
+  ],
+  ["[".repeat(100_000), "t.json:1:129: The file passes the limit of 128 levels"],
 ])("wrong list %# is reported by file and line", (content, message) => {
   expect(() => readSavedList(new Workspace().write("t.json", content))).toThrow(message);
 });

@@ -41,6 +41,7 @@ const CASES = {
     [named("get_order", `Deprecated.\n\n${GOOD}`)],
     [named("get_order", "Deprecated: use find_order."), named("list_packages", "List deprecated packages.")],
   ],
+  "too-large": [[saying("word ".repeat(2 ** 18))], [saying("word ".repeat(2000))]],
   "name-invalid": [[named("Get Order"), named(""), named("g".repeat(129))], [named("orders.get")]],
   "name-unportable": [[named("orders.get"), named("3d_render"), named("g".repeat(47))], [named("g".repeat(46))]],
   "name-duplicate": [

@@ -85,7 +85,7 @@ export function readEntry(name: string, value: unknown, host: Host, workspace: s
 
   const ours = (text: string): string => fromHostText(text, host, workspace);
   const file = written.envFile ? resolve(workspace, ours(written.envFile)) : undefined;
-  const fromFile = file === undefined ? {} : mapped(parseEnv(readText(file)) as Record<string, string>, literal);
+  const fromFile = file === undefined ? {} : mapped(parseEnv(readText(file, 4)) as Record<string, string>, literal);
   const reach = written.command ? launchOf(written, fromFile, ours, workspace) : addressOf(written, host, ours);
   const disabled = written.disabled === true || written.enabled === false;
   const geminiTimeout = host === HOSTS.gemini ? written.timeout : undefined;

@@ -7,6 +7,10 @@ import { type HostServer, readEntry, type ServerEntry } from "./entry.js";
 import { type Host, hostOf } from "./known.js";
 import { parseHostFile } from "./parse.js";
 
+/** Most of a large file is a host's own history. What is imported has to fit in a config. */
+const MOST_SERVERS = 1000;
+const MOST_CHARACTERS = 2 ** 20;
+
 export interface HostConfig {
   /** Absolute. */
   readonly file: string;
@@ -28,10 +32,16 @@ export function readHostConfig(path: string, project: string): HostConfig {
   const list = top[host.key] ?? {};
   if (!isObject(list)) throw new ConfigError(`${file}: "${host.key}" must map each server's name to its settings.`);
 
+  const entries = Object.entries({ ...list, ...listOfProject(top, project) });
+  if (entries.length > MOST_SERVERS || sizeOf(entries) > MOST_CHARACTERS) {
+    throw new ConfigError(
+      `${file} passes the limit of ${MOST_SERVERS} servers or 1 MiB of their settings. Give --from a copy with only those that you need.`,
+    );
+  }
   const workspace = projectOf(file) ?? project;
   const servers: HostServer[] = [];
   const skipped: string[] = [];
-  for (const [name, value] of Object.entries({ ...list, ...listOfProject(top, project) })) {
+  for (const [name, value] of entries) {
     try {
       const server = readEntry(name, value, host, workspace);
       if (!isToolcard(name, server.entry)) servers.push(server);
@@ -41,6 +51,18 @@ export function readHostConfig(path: string, project: string): HostConfig {
     }
   }
   return { file, host, servers, skipped };
+}
+
+/** The characters of all keys and values. It does not recurse, since TOML's dotted keys nest without limit. */
+function sizeOf(root: unknown): number {
+  let size = 0;
+  for (const left = [root]; left.length > 0; ) {
+    const value = left.pop();
+    if (typeof value !== "object" || value === null) size += String(value).length + 1;
+    else if (Array.isArray(value)) for (const item of value) left.push(item);
+    else for (const member of Object.entries(value)) left.push(member);
+  }
+  return size;
 }
 
 /** The folder that a project's own config belongs to. */

@@ -1,7 +1,6 @@
-import { LineCounter, parseDocument } from "yaml";
-import { ConfigError, messageOf } from "../../core/errors.js";
+import { ConfigError } from "../../core/errors.js";
 import { isObject, type Json, type JsonObject, ownValue } from "../../core/json.js";
-import { readText } from "../read-text.js";
+import { parseDescription } from "./parse.js";
 
 const METHODS = ["get", "head", "post", "put", "patch", "delete"];
 const MOST_HOPS = 32;
@@ -23,7 +22,7 @@ export class Description {
   readonly root: JsonObject;
 
   constructor(readonly file: string) {
-    const root = parse(file, readText(file));
+    const root = parseDescription(file);
     if (!isObject(root) || !/^[23]/.test(String(root.openapi ?? root.swagger)) || !isObject(root.paths)) {
       throw new ConfigError(
         `${file} is not an OpenAPI description: it needs "openapi: 3.x" (or "swagger: 2.0") and "paths".`,
@@ -53,7 +52,10 @@ export class Description {
     let found = isObject(value) ? value : {};
     for (let hops = 0; typeof found.$ref === "string"; hops++) {
       const { $ref, ...beside } = found;
-      if (hops === MOST_HOPS) throw new ConfigError(`${this.file}: the $ref "${$ref}" leads in a circle.`);
+      if (hops === MOST_HOPS)
+        throw new ConfigError(
+          `${this.file}: the $ref "${$ref}" leads in a circle, or through more than ${MOST_HOPS} others. Point it at the object itself.`,
+        );
       found = { ...this.target($ref), ...beside };
     }
     return found;
@@ -78,26 +80,6 @@ export class Description {
 function unescapeStep(step: string): string {
   const decoded = step.replace(/%[0-7][0-9a-f]/gi, (code) => decodeURIComponent(code));
   return decoded.replaceAll("~1", "/").replaceAll("~0", "~");
-}
-
-function parse(file: string, text: string): unknown {
-  try {
-    // Many times faster than YAML, for descriptions that run to megabytes.
-    return JSON.parse(text);
-  } catch {
-    const lineCounter = new LineCounter();
-    const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false });
-    const [error] = document.errors;
-    if (error) {
-      const { line, col } = lineCounter.linePos(error.pos[0]);
-      throw new ConfigError(`${file}:${line}:${col}: this is neither JSON nor YAML: ${error.message}.`);
-    }
-    try {
-      return document.toJS();
-    } catch (cause) {
-      throw new ConfigError(`${file} cannot be read: ${messageOf(cause)}.`);
-    }
-  }
 }
 
 export function listOf(value: Json | undefined): Json[] {

@@ -13,10 +13,12 @@ const TYPES = new Set<Json>(["string", "number", "integer", "boolean", "array", 
 /** Schemas that refer to each other can unfold without bound, so a draft goes only this far and leaves the rest open. */
 const MOST_DEPTH = 5;
 const MOST_SCHEMAS = 300;
+const MOST_MERGED = 20_000;
 
 /** Turns one operation's schemas into plain JSON Schema with no `$ref`. */
 export class Schemas {
   private made = 0;
+  private mergedParts = 0;
 
   constructor(private readonly api: Description) {}
 
@@ -24,6 +26,8 @@ export class Schemas {
   merged(value: Json | undefined, depth = 0): JsonObject {
     const { allOf, ...own } = this.api.objectAt(value);
     if (depth > MOST_DEPTH || !Array.isArray(allOf)) return own;
+    this.mergedParts += allOf.length;
+    if (this.mergedParts > MOST_MERGED) return own;
     const parts = [...allOf.map((part) => this.merged(part, depth + 1)), own];
     const properties = Object.assign({}, ...parts.map((part) => part.properties));
     const required = [...new Set(parts.flatMap((part) => listOf(part.required)))];

@@ -120,7 +120,7 @@ function environmentOf({ env = {}, envFile }: Keys): { env: Record<string, strin
     Object.entries(env).flatMap(([key, value]) => (value === null ? [] : [[key, value]])),
   );
   try {
-    return { env: { ...(envFile && (parseEnv(readText(envFile)) as Record<string, string>)), ...given } };
+    return { env: { ...(envFile && (parseEnv(readText(envFile, 4)) as Record<string, string>)), ...given } };
   } catch (error) {
     return { env: given, fault: messageOf(error) };
   }

@@ -1,4 +1,5 @@
-import { type Node, parseTree } from "jsonc-parser";
+import { JSON_FILE_LIMITS, parseJsonWithComments } from "../../config/json-syntax.js";
+import { plainOf } from "../../config/written.js";
 import { isObject } from "../../core/json.js";
 
 /** A number such as `5.0`. BFCL's checker is Python, where that is a float and `5` is not. */
@@ -12,16 +13,12 @@ export class WholeFloat {
 
 export type PythonType = "str" | "int" | "float" | "bool" | "list" | "dict" | "none";
 
-/** `JSON.parse`, keeping `5.0` apart from `5`. Throws `SyntaxError`. */
+/** `JSON.parse`, keeping `5.0` apart from `5`. Throws `SyntaxError`, or `SyntaxFault` past a limit. */
 export function parseKeepingFloats(text: string): unknown {
   JSON.parse(text);
-  const read = (node: Node | undefined): unknown => {
-    const { type, value, children = [], offset = 0, length = 0 } = node ?? {};
-    if (type === "array") return children.map(read);
-    if (type === "object") return Object.fromEntries(children.map(({ children: pair = [] }) => pair.map(read)));
-    return Number.isInteger(value) && /[.e]/i.test(text.slice(offset, offset + length)) ? new WholeFloat(value) : value;
-  };
-  return read(parseTree(text));
+  return plainOf(parseJsonWithComments(text, JSON_FILE_LIMITS), ({ scalar, source }) =>
+    Number.isInteger(scalar) && /[.e]/i.test(source) ? new WholeFloat(scalar as number) : scalar,
+  );
 }
 
 export function typeOf(value: unknown): PythonType {

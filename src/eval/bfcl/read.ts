@@ -2,7 +2,9 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
 import { readText } from "../../config/read-text.js";
+import { SyntaxFault } from "../../config/written.js";
 import { ConfigError, messageOf } from "../../core/errors.js";
+import { jsonLines } from "../json-lines.js";
 import { parseKeepingFloats } from "./python-values.js";
 import type { BfclFunction, GroundTruth } from "./score.js";
 
@@ -75,17 +77,14 @@ export function readBfcl(
 }
 
 function linesOf<T>(file: string, schema: z.ZodType<T>): { value: T; place: string }[] {
-  return readText(file)
-    .split("\n")
-    .flatMap((line, at) => {
-      if (line.trim() === "") return [];
-      const place = `${file}:${at + 1}`;
-      try {
-        return [{ value: schema.parse(parseKeepingFloats(line)), place }];
-      } catch (error) {
-        const issue = error instanceof z.ZodError ? error.issues[0] : undefined;
-        const why = issue ? `${issue.path.join(".")}: ${issue.message}` : `this line is not JSON: ${messageOf(error)}`;
-        throw new ConfigError(`${place}: ${why}.`);
-      }
-    });
+  return Array.from(jsonLines(file, readText(file)), ({ line, place }) => {
+    try {
+      return { value: schema.parse(parseKeepingFloats(line)), place };
+    } catch (error) {
+      if (error instanceof SyntaxFault) throw new ConfigError(`${place}: ${error.message}`);
+      const issue = error instanceof z.ZodError ? error.issues[0] : undefined;
+      const why = issue ? `${issue.path.join(".")}: ${issue.message}` : `this line is not JSON: ${messageOf(error)}`;
+      throw new ConfigError(`${place}: ${why}.`);
+    }
+  });
 }

@@ -3,6 +3,8 @@ import { request as httpsRequest } from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ConfigError, messageOf } from "../../core/errors.js";
 import { isObject, type Json, type JsonObject, parseJson, stringifyJson } from "../../core/json.js";
+import { holdsMoreThan, nestsDeeperThan } from "../../core/json-scan.js";
+import { DEFAULT_BOUNDS } from "../../core/settings.js";
 import type { Format } from "../../providers/format.js";
 import { FORMATS } from "../../providers/toolset.js";
 import { APIS, type ModelSettings, type Question } from "./apis.js";
@@ -21,6 +23,11 @@ export interface ModelReply {
 }
 
 const MAX_RESPONSE_BYTES = 16 * 2 ** 20;
+const MAX_RESPONSE_VALUES = 1_000_000;
+
+/** Not tried again, since the same request would be paid for and refused as often. */
+const tooLarge = (limit: string): ProviderError =>
+  new ProviderError(`the response passes the limit of ${limit}. Check model.url, or lower model.max_tokens.`);
 
 /** A model behind an HTTP endpoint. All trials share one, so that a rate limit holds them all back. */
 export class Model {
@@ -96,11 +103,16 @@ export class Model {
       response = await new Promise((resolve, reject) => {
         request(this.#url, { method: "POST", headers, signal }, resolve).on("error", reject).end(body);
       });
+      let bytes = 0;
       for await (const chunk of response.setEncoding("utf8")) {
         text += chunk;
-        if (text.length > MAX_RESPONSE_BYTES) throw new Error("the response is over 16 MiB");
+        bytes += Buffer.byteLength(chunk);
+        if (bytes > MAX_RESPONSE_BYTES) throw tooLarge("16 MiB");
       }
+      if (holdsMoreThan(text, MAX_RESPONSE_VALUES)) throw tooLarge(`${MAX_RESPONSE_VALUES} keys and values`);
+      if (nestsDeeperThan(text, DEFAULT_BOUNDS.nesting)) throw tooLarge(`${DEFAULT_BOUNDS.nesting} levels`);
     } catch (error) {
+      if (error instanceof ProviderError) throw error;
       if (timeout.aborted)
         throw new ProviderError(`no answer in ${timeoutMs / 1000}s (model.timeout).`, { retry: true });
       const { code = "" } = error as NodeJS.ErrnoException;

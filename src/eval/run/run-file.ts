@@ -4,6 +4,7 @@ import * as z from "zod";
 import { readText } from "../../config/read-text.js";
 import { ConfigError, messageOf } from "../../core/errors.js";
 import { parseJson, stringifyJson } from "../../core/json.js";
+import { jsonLines } from "../json-lines.js";
 import { MODES, type Mode, type Trial } from "../trial.js";
 
 const HEADER = z.object({
@@ -14,7 +15,7 @@ const HEADER = z.object({
   /** Of the cases, the config, the tools and the model: what must be the same for trials to be counted together. */
   digest: z.string(),
   cases: z.array(z.string()),
-  repeats: z.int().min(1),
+  repeats: z.int().min(1).max(1000),
   threshold: z.number(),
 });
 
@@ -74,21 +75,22 @@ export function readRun(file: string): Run {
   const text = readText(file);
   if (!isRunFile(text))
     throw new ConfigError(`${file} is not a saved run. Give the file that "toolcard eval" names when it ends.`);
-  const lines = text.split("\n").slice(0, -1);
-  const read = <T>(schema: z.ZodType<T>, at: number): T => {
+  const read = <T>(schema: z.ZodType<T>, { line, place } = { line: "", place: `${file}:1` }): T => {
     try {
-      return schema.parse(parseJson(lines[at] ?? ""));
+      return schema.parse(parseJson(line));
     } catch {
-      throw new ConfigError(`${file}:${at + 1}: this line is damaged. Remove it, or start a new run.`);
+      throw new ConfigError(`${place}: this line is damaged. Remove it, or start a new run.`);
     }
   };
-  const header = read(HEADER, 0);
-  const trials = lines.slice(1).map((_, at) => read(TRIAL, at + 1) as Trial);
-  const latest = new Map(trials.map((trial) => [`${trial.repeat}:${trial.case}`, trial]));
-  const repeats = Array.from({ length: header.repeats }, (_, repeat) => repeat);
-  return {
-    file,
-    header,
-    trials: header.cases.flatMap((name) => repeats.flatMap((repeat) => latest.get(`${repeat}:${name}`) ?? [])),
-  };
+  const lines = jsonLines(file, text.slice(0, text.lastIndexOf("\n") + 1));
+  const header = read(HEADER, lines.next().value);
+  const order = new Map(header.cases.map((name, index) => [name, index]));
+  const latest = new Map<number, Trial>();
+  for (const line of lines) {
+    const trial = read(TRIAL, line) as Trial;
+    const index = order.get(trial.case);
+    if (index !== undefined && trial.repeat >= 0 && trial.repeat < header.repeats)
+      latest.set(index * header.repeats + trial.repeat, trial);
+  }
+  return { file, header, trials: [...latest].sort(([one], [other]) => one - other).map(([, trial]) => trial) };
 }

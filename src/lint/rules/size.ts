@@ -1,4 +1,4 @@
-import type { Rule } from "../rule.js";
+import type { Rule, ToolRule } from "../rule.js";
 import type { Subject } from "../subject.js";
 import { joined, quotedList } from "../wording.js";
 
@@ -11,7 +11,17 @@ const SEARCH_MODE = `Set "catalog: { mode: search }", and pin the few that every
 const listedOf = (tools: readonly Subject[]): Subject[] => tools.filter(({ listed }) => listed !== false);
 const grouped = (count: number): string => count.toLocaleString("en-US");
 
+/** It stands in for all other rules, whose time and memory grow with a definition. So it is an error, and padding hides nothing. */
+export const TOO_LARGE_RULE: ToolRule = {
+  id: "too-large",
+  severity: "error",
+  summary: "One definition is over 1 MiB, so no other rule reads it.",
+  fix: "Shorten it, or hide the tool.",
+  check: ({ isTooLarge }) => (isTooLarge ? "Its definition is over the limit of 1 MiB, and is not judged." : undefined),
+};
+
 export const SIZE_RULES: readonly Rule[] = [
+  TOO_LARGE_RULE,
   {
     id: "tool-token-cost",
     severity: "warning",

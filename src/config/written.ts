@@ -1,0 +1,67 @@
+import { ConfigError } from "../core/errors.js";
+import { type Json, type JsonObject, setOwn } from "../core/json.js";
+import { placesIn } from "./places.js";
+
+/** A parsed value, whichever the syntax. `at` is an offset into the text. */
+export type Written =
+  | Scalar
+  | { readonly at: number; readonly items: readonly Written[] }
+  | { readonly at: number; readonly members: readonly Member[] };
+
+export interface Scalar {
+  readonly at: number;
+  readonly scalar: unknown;
+  readonly source: string;
+}
+
+export interface Member {
+  readonly key: string;
+  readonly at: number;
+  readonly value: Written;
+}
+
+/** What a file may hold. Its size alone does not bound the work, since a value of two bytes costs a hundred or more. */
+export interface Limits {
+  readonly levels: number;
+  /** Keys count too. */
+  readonly values: number;
+  /** The way out for a file that holds too much. */
+  readonly fix: string;
+}
+
+export class SyntaxFault extends Error {
+  constructor(
+    readonly at: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function tooDeep(at: number, { levels }: Limits): SyntaxFault {
+  return new SyntaxFault(at, `The file passes the limit of ${levels} levels. Nest it less deeply.`);
+}
+
+export function tooMuch(at: number, limit: string, { fix }: Limits): SyntaxFault {
+  return new SyntaxFault(at, `The file passes the limit of ${limit}. ${fix}`);
+}
+
+/** Runs `read`, and turns its `SyntaxFault` into a `ConfigError` with the file, the line and the column. */
+export function placingFaults<T>(file: string, text: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof SyntaxFault)) throw error;
+    const { line, column } = placesIn(text)(error.at);
+    throw new ConfigError(`${file}:${line}:${column}: ${error.message}`);
+  }
+}
+
+/** The value without its places. Of duplicate keys the last counts, as with `JSON.parse`. */
+export function plainOf(written: Written, scalarOf = ({ scalar }: Scalar): unknown => scalar): Json {
+  if ("scalar" in written) return scalarOf(written) as Json;
+  if ("items" in written) return written.items.map((item) => plainOf(item, scalarOf));
+  const object: JsonObject = {};
+  for (const { key, value } of written.members) setOwn(object, key, plainOf(value, scalarOf));
+  return object;
+}
