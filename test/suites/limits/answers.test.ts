@@ -1,6 +1,9 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { promisify } from "node:util";
+import { Server, ServerCredentials } from "@grpc/grpc-js";
+import { loadSync } from "@grpc/proto-loader";
 import Database from "better-sqlite3";
 import { test } from "vitest";
 import { defer } from "../../support/cleanup.js";
@@ -24,10 +27,23 @@ const card = (backend: object) => ({
   ...backend,
 });
 const ROWS = "with recursive r(i) as (select 1 union all select i + 1 from r where i < :n) select i from r";
-const space = capped({
+const space = capped();
+const proto = space.write(
+  "texts.proto",
+  'syntax = "proto3"; message Size { int32 n = 1; } message Text { string text = 1; } service Texts { rpc Get (Size) returns (Text); }',
+);
+const texts = new Server();
+// A field's tag and length take 5 bytes at this size.
+texts.addService(loadSync(proto).Texts, {
+  Get: ({ request }, answer) => answer(null, { text: "x".repeat(request.n - 5) }),
+});
+const port = await promisify(texts.bindAsync).call(texts, "127.0.0.1:0", ServerCredentials.createInsecure());
+defer(() => texts.forceShutdown());
+space.configure({
   tools: {
     hop: card({ http: { url: `${origin}/hops/{{ args.n }}` } }),
     get: card({ http: { url: origin } }),
+    text: card({ grpc: { address: `127.0.0.1:${port}`, proto, method: "Texts/Get" } }),
     rows: card({ sql: { url: "sqlite:empty.db", query: ROWS } }),
   },
 });
@@ -66,6 +82,7 @@ const deep = (levels: number): object => (levels ? { type: "object", additionalP
 test.each<Limit>([
   ["redirects of an http card", 5, (n) => call("hop", n), /arrived/, /redirect/],
   ["bytes of an http card's answer", 32 * MIB, (n) => call("get", 0, "x".repeat(n)), /"text":"xxx/, /too_large/],
+  ["bytes of a gRPC answer", 32 * MIB, (n) => call("text", n), /xxx/, /too_large/],
   ["rows of a query", 1000, (n) => call("rows", n), /"rows/, /1000.*too_large/],
   ["bytes of a registry's answer", MIB, (n) => add(filled(n, SERVER, " ", "}")), /^0 /, /^1 .*limit of 1 MiB/],
   ["bytes of a model's response", 16 * MIB, (n) => evaluate(filled(n, `${REPLY}0`, " ", "}")), /^0 /, /^1 .*limit of 16 MiB/s],

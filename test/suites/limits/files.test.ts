@@ -13,6 +13,7 @@ const command =
     return `${status} ${stderr}${stdout}`;
   };
 const config = command("toolcard.yaml", "tools");
+const check = command("toolcard.yaml", "check");
 const host = command("host.json", "init", "--from", "host.json");
 const toml = command("host.toml", "init", "--from", "host.toml");
 const lint = command("list", "lint", "list");
@@ -49,6 +50,8 @@ test.each<Limit>([
   ["a config's levels", 100, (n) => config(claiming(nested(n - 4))), DONE, refused("limit of 100 levels")],
   ["a config's values", 250_000, (n) => config(claiming(listOf(n - 8, "0"))), DONE, refused("limit of 250000 keys")],
   ["a duration's days", 36_500, (n) => config(`retention: ${n}d`), DONE, refused("at most 36500d")],
+  ["the hours of --wait", 24, (n) => command("toolcard.yaml", "check", "--wait", `${n}h`)("servers: {}"), DONE, refused("up to 24h")],
+  ["an envFile's bytes", 4 * MIB, (n) => check(`servers: {a: {command: no-such-program, envFile: ${capped().write("env", filled(n, "#", "x"))}}}`), /no-such-program/, /limit of 4 MiB/],
   ["a host file's bytes", 64 * MIB, (n) => host(filled(n, `${HOST}"`, "\\n", '"}')), DONE, refused("limit of 64 MiB")],
   ["a host file's levels", 128, (n) => host(`${HOST}${nested(n - 1)}}`), DONE, refused("limit of 128 levels")],
   ["a host file's values", 2_000_000, (n) => host(`${HOST}${listOf(n - 10)}}`), DONE, refused("limit of 2000000 keys")],
