@@ -3,10 +3,13 @@ import { type Member, SyntaxFault, tooDeep, tooMuch, type Written } from "./writ
 import { type YamlLimits, yamlTree } from "./yaml-tree.js";
 
 const QUOTE_IT = "Put the whole value in double quotes.";
+const ODD_SPACE = /[\u00a0\u2000-\u200b\u202f\u3000]/;
+const TYPE_AGAIN = "The line has a no-break or invisible space, as text from a web page does. Type it again.";
 const ADVICE: Record<string, string> = {
   TAG_RESOLVE_FAILED: `YAML reads a leading "!" as a tag. ${QUOTE_IT}`,
   BAD_ALIAS: `YAML reads a leading "*" as an alias. Put the pattern in double quotes.`,
   BLOCK_AS_IMPLICIT_KEY: `Check the indentation. If the value holds ": ", put it in double quotes.`,
+  BAD_DQ_ESCAPE: "In double quotes a backslash starts an escape. Put a path or a pattern in single quotes.",
   TAB_AS_INDENT: "Indent with spaces.",
   MULTIPLE_DOCS: `Remove the "---" between them.`,
 };
@@ -14,10 +17,7 @@ const ADVICE: Record<string, string> = {
 /** What a faulty line looks like, and what then usually mends it. */
 const GUESSES: readonly (readonly [RegExp, string | undefined])[] = [
   [/^```/, "Remove the Markdown fence."],
-  [
-    /[\u00a0\u2000-\u200b\u202f\u3000]/,
-    "The line has a no-break or invisible space, as text from a web page does. Type it again.",
-  ],
+  [ODD_SPACE, TYPE_AGAIN],
   [/:\s+!/, ADVICE.TAG_RESOLVE_FAILED],
   [/\$\{|\{\{|:\s+['"]/, QUOTE_IT],
 ];
@@ -106,6 +106,8 @@ class Reader {
     const key = this.read(keyNode, around, level);
     if (!("scalar" in key))
       throw new SyntaxFault(key.at, `YAML reads a leading "{" or "[" as a map or a list. ${QUOTE_IT}`);
+    // YAML takes such indentation for part of the key, which then lands in the wrong map.
+    if (!this.limits.isLenient && ODD_SPACE.test(key.source.charAt(0))) throw new SyntaxFault(key.at, TYPE_AGAIN);
     return { key: key.source, at: key.at, value: this.read(valueNode, key.at, level) };
   }
 }

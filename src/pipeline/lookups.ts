@@ -2,6 +2,7 @@ import type { Lookup, Scope } from "../core/card.js";
 import { digestOf } from "../core/digest.js";
 import { RuleError } from "../core/errors.js";
 import { isObject, type Json, type JsonObject, parseJson } from "../core/json.js";
+import { holdsMoreThan, mostValuesIn } from "../core/json-scan.js";
 import { looseId } from "../core/loose-id.js";
 import type { Outcome } from "../core/outcome.js";
 import type { Tool } from "../core/tool.js";
@@ -82,8 +83,10 @@ export async function runLookups(
 /** A result's structured content, or else its text parsed as JSON. */
 export function dataOf(result: JsonObject | undefined): Json | undefined {
   if (result?.structuredContent !== undefined) return result.structuredContent;
+  const text = textOf(result);
+  if (holdsMoreThan(text, mostValuesIn(text.length))) return undefined;
   try {
-    return parseJson(textOf(result));
+    return parseJson(text);
   } catch {
     return undefined;
   }

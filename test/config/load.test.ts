@@ -38,6 +38,8 @@ test.each([
   ["server: {}", `1:1: "server" is not a key here. Did you mean "servers"?`],
   ["tools:\n  a/b:\n    timeout: 30", `3:14: timeout "30" is not a duration`],
   ["tools:\n  a/b:\n    who:", "3:5: who is empty"],
+  ['servers:\n  a: { command: "C:\\Users\\me" }', "Put a path or a pattern in single quotes"],
+  ["servers:\n\u00a0\u00a0a: { command: a }", "2:1: The line has a no-break or invisible space"],
   ["tools:\n  a/b:\n    rules:\n      - deny: args.a >", "4:15: `args.a >` is not valid CEL"],
   ["tools:\n  a/b:\n    rules:\n      - deny: !args.ok", "Put the whole value in double quotes"],
   ["tools:\n  a/b:\n    rules:\n      - deny: ! args.ok", "Put the whole value in double quotes"],

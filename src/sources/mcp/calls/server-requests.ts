@@ -27,7 +27,9 @@ export class ServerRequests {
     if (request.method === "ping") return { result: Payload.of({}) };
     const key = stringifyJson(id);
     if (this.open.has(key)) return refusal("A request with this id is still open.");
-    if (this.open.size >= this.server.around.bounds.callsInFlight) return refusal("Too many requests are open.");
+    const limit = this.server.around.bounds.callsInFlight;
+    if (this.open.size >= limit)
+      return refusal(`${limit} requests are open, which is the limit (bounds.calls_in_flight).`);
     const withdrawn = new Cancellation();
     this.open.set(key, withdrawn);
     const reply = await this.answer(request, stream, withdrawn);
