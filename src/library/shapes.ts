@@ -1,7 +1,5 @@
 // What a program hands to a `Toolcard`, and gets back.
-import { messageOf } from "../core/errors.js";
-import { type Json, type JsonObject, parseJson, stringifyJson } from "../core/json.js";
-import { nestsDeeperThan } from "../core/json-scan.js";
+import type { JsonObject } from "../core/json.js";
 import type { Code, Outcome, Status } from "../core/outcome.js";
 import type { Progress } from "../sources/function-tool.js";
 import type { UserInput } from "./users.js";
@@ -51,20 +49,6 @@ export interface WaitingApproval {
   readonly args: Readonly<Record<string, unknown>>;
   readonly show?: string;
   readonly expires: Date;
-}
-
-/**
- * A copy, so that the program cannot change the arguments after the rules have seen them. What cannot be copied becomes
- * a note, which the pipeline refuses and records as it does any text in place of an object.
- * @internal
- */
-export function copyOfArguments(args: unknown, nesting: number): Json {
-  try {
-    const text = stringifyJson(args);
-    return nestsDeeperThan(text, nesting) ? `a value nested more than ${nesting} levels deep` : parseJson(text);
-  } catch (error) {
-    return `no JSON: ${messageOf(error)}`;
-  }
 }
 
 /** @internal */

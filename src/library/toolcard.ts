@@ -9,6 +9,7 @@ import { answerApproval } from "../pipeline/answer-approval.js";
 import type { Provider, Toolset, ToolsetOptions } from "../providers/toolset.js";
 import { type McpHandler, mcpHandler } from "../server/http/endpoint.js";
 import { serveStdio } from "../server/stdio.js";
+import { copyOfArguments } from "./copy-arguments.js";
 import type { DefinedContent } from "./define-content.js";
 import type { DefinedTool } from "./define-tool.js";
 import type { Handlers } from "./handlers.js";
@@ -16,7 +17,6 @@ import {
   type AsUser,
   type CallOptions,
   type CallOutcome,
-  copyOfArguments,
   type ListedTool,
   publicOutcome,
   type WaitingApproval,
@@ -57,20 +57,27 @@ export class Toolcard {
     const cancellation = new Cancellation();
     const cancel = (): void => cancellation.cancel("The caller cancelled.");
     const caller = { capabilities: {}, cancellation, progress: onProgress as Request["caller"]["progress"] };
-    const params = { name, arguments: copyOfArguments(args, this.#gateway.settings.bounds.nesting) };
+    const user = this.#user(options);
+    const { args: copy, problem } = copyOfArguments(args, this.#gateway.settings.bounds.nesting);
     const request = {
       method: "tools/call",
-      params,
-      user: this.#user(options),
+      params: { name, arguments: copy },
+      user,
       route: "library",
       caller,
-      refusal,
+      refusal: refusal ?? (problem === undefined ? undefined : await this.#refusalOf(problem, name, user)),
     } as const;
     if (signal?.aborted) cancel();
     signal?.addEventListener("abort", cancel);
     const outcome = await this.#gateway.call(request);
     signal?.removeEventListener("abort", cancel);
     return publicOutcome(outcome);
+  }
+
+  /** Undefined for a tool that does not exist for the user, since the pipeline then says that first. */
+  async #refusalOf(problem: string, name: string, user: User): Promise<Request["refusal"]> {
+    if (!(await this.#gateway.parts.directory.toolNamed(user, String(name)))) return undefined;
+    return { code: "invalid_arguments", message: `Invalid arguments for ${name}: ${problem} Fix this and call again.` };
   }
 
   /** What this user's model sees. */

@@ -197,3 +197,33 @@ test("what a toolset refuses by itself runs nothing, and is on the record too", 
     "unoffered refused unknown_tool",
   ]);
 });
+
+test("a value that JSON would silently lose is refused, and no default runs in its place", async () => {
+  const ran = [];
+  const input = z.object({ n: z.any().default(3) });
+  const space = new Workspace({ store: "store.db" });
+  const toolcard = await openToolcard({ space, tools: [tool({ input, run: ({ n }) => ran.push(n) })] });
+  const lost = [
+    [Number.NaN, `"n" is NaN`],
+    [{ lines: [{ sum: -1 / 0 }] }, `"n.lines.0.sum" is -Infinity`],
+    [Object(1 / 0), `"n" is Infinity`],
+    [{ toJSON: () => Number.NaN }, `"n" is NaN`],
+    [new Date("never"), `"n" is an invalid Date`],
+    [[1, undefined], `"n.1" is undefined`],
+    [new Array(1), `"n.0" is undefined`],
+    [() => 1, `"n" is a function`],
+    [Symbol("n"), `"n" is a symbol`],
+    [new Set([1]), `"n" is a Set`],
+    [Promise.resolve(1), `"n" is a Promise`],
+  ];
+  for (const [n, words] of lost) {
+    const outcome = await toolcard.call("t", { n });
+    expect([ending(outcome), said(outcome)]).toEqual(["refused invalid_arguments", expect.stringContaining(words)]);
+  }
+  expect(ending(await toolcard.call("t", Number.NaN))).toBe("refused invalid_arguments");
+  expect(ending(await toolcard.call("other", { n: Number.NaN }))).toBe("refused unknown_tool");
+  expect(await space.json("log", "--code", "invalid_arguments")).toHaveLength(lost.length + 1);
+
+  for (const n of [undefined, new Date(0), [null, 0]]) await toolcard.call("t", { n });
+  expect(ran).toEqual([3, "1970-01-01T00:00:00.000Z", [null, 0]]);
+});
