@@ -13,13 +13,21 @@ export type UserInput =
 const known = new Recent<string, User>(10_000);
 
 export function userOf(input: UserInput | undefined, settings: Settings): User {
-  const { id, roles, tenant, claims } =
-    typeof input === "object" && input !== null
-      ? input
-      : ({ id: input === undefined ? LOCAL_USER.id : input } as Exclude<UserInput, string>);
+  const {
+    id,
+    roles,
+    tenant: given,
+    claims,
+  } = typeof input === "object" && input !== null
+    ? input
+    : ({ id: input === undefined ? LOCAL_USER.id : input } as Exclude<UserInput, string>);
   if (typeof id !== "string" || id === "") throw new ConfigError('A user needs an id, as in { user: { id: "ana" } }.');
   // `"admin" in roles` must never be a search in a string.
   if (roles !== undefined && !Array.isArray(roles)) throw new ConfigError(`The roles of user "${id}" must be a list.`);
+  // Or else all who have an empty one would share `once` keys and limits.
+  const tenant = given === "" || given === null ? undefined : given;
+  if (tenant !== undefined && typeof tenant !== "string" && !Number.isFinite(tenant))
+    throw new ConfigError(`The tenant of user "${id}" must be text, or be left out.`);
   const configured = usersOf(settings).get(id);
   if (configured && !roles && tenant === undefined && !claims) return configured;
   const user = {

@@ -86,6 +86,7 @@ test("claims are found by name or path, and cannot name local or a configured us
     claims,
   });
   expect(userFromClaims({ sub: "ana" }, auth, users)).toStrictEqual({ id: "ana", roles: [], claims: { sub: "ana" } });
+  expect(userFromClaims({ sub: "ana", "https://x.example/org": "" }, auth, users)).not.toHaveProperty("tenant");
   for (const sub of ["local", "fin", "", null, ["ana"], 2 ** 60]) {
     expect(userFromClaims({ sub }, auth, users)).toBeUndefined();
   }

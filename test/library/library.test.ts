@@ -227,3 +227,18 @@ test("a value that JSON would silently lose is refused, and no default runs in i
   for (const n of [undefined, new Date(0), [null, 0]]) await toolcard.call("t", { n });
   expect(ran).toEqual([3, "1970-01-01T00:00:00.000Z", [null, 0]]);
 });
+
+test("users with an empty tenant have none, so they share no once key", async () => {
+  const toolcard = await openToolcard({
+    tools: [
+      tool({ once: { key: "'k'" }, run: (_args, { user }) => user.id }),
+      tool({ name: "bound", bind: { tenant: "user.tenant" } }),
+    ],
+    config: { users: { c: { tenant: "" }, d: { tenant: `\${TOOLCARD_TEST_UNSET:-}` } } },
+  });
+  for (const user of [{ id: "a", tenant: "" }, { id: "b", tenant: "" }, { id: "c" }, { id: "d" }]) {
+    expect(said(await toolcard.call("t", {}, { user }))).toBe(user.id);
+    expect(ending(await toolcard.call("bound", {}, { user }))).toBe("refused rule_error");
+  }
+  await expect(toolcard.call("t", {}, { user: { id: "e", tenant: Number.NaN } })).rejects.toThrow("must be text");
+});
