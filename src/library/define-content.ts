@@ -15,6 +15,8 @@ interface ContentSpec {
   readonly who?: Condition<Known>;
 }
 
+const CONTENT_KEYS = ["name", "title", "description", "who"];
+
 export interface ResourceSpec extends ContentSpec {
   /** A URI, or a template such as `shop://products/{sku}`. */
   readonly uri: string;
@@ -53,6 +55,7 @@ export interface DefinedContent<Kind extends "resource" | "prompt" = "resource" 
 export function defineResource(spec: ResourceSpec): DefinedContent<"resource"> {
   const faults = new Faults("Resource", spec);
   const { name, title, description, uri: template, mimeType, read, ...keys } = spec;
+  faults.checkKeys(spec, [...CONTENT_KEYS, "uri", "mimeType", "returns", "read"]);
   faults.require("name", typeof name === "string" && name !== "", "must be given");
   const isUri = typeof template === "string" && /^[a-z][a-z0-9+.-]*:([^{}]|\{\w+\}(?!\{))*$/i.test(template);
   faults.require("uri", isUri, "must be a URI, with {name} for each part that varies");
@@ -61,7 +64,7 @@ export function defineResource(spec: ResourceSpec): DefinedContent<"resource"> {
     kind: "resource",
     name,
     listed: { [template.includes("{") ? "uriTemplate" : "uri"]: template, name, title, description, mimeType },
-    card: contentCard(keys, ["who", "returns"], faults),
+    card: cardOf("content", keys, faults),
     async handle(params, context) {
       const uri = String(params.uri);
       const value = await read(matchTemplate(template, uri) ?? {}, Object.assign(context, { uri }));
@@ -75,6 +78,7 @@ export function definePrompt<Input extends object | undefined = undefined>(
 ): DefinedContent<"prompt"> {
   const faults = new Faults("Prompt", spec);
   const { name, title, description, input, get, ...keys } = spec;
+  faults.checkKeys(spec, [...CONTENT_KEYS, "input", "get"]);
   faults.checkName();
   faults.require("get", typeof get === "function", "must be a function");
   const schema = (input && faults.attempt("input", () => jsonSchemaOf(input))) ?? {};
@@ -88,7 +92,7 @@ export function definePrompt<Input extends object | undefined = undefined>(
     kind: "prompt",
     name,
     listed: { name, title, description, arguments: parameters },
-    card: contentCard(keys, ["who"], faults),
+    card: cardOf("content", keys, faults),
     async handle(params, context) {
       const sent = isObject(params.arguments) ? params.arguments : {};
       const missing = parameters.find((parameter) => parameter.required && sent[parameter.name] === undefined);
@@ -106,12 +110,6 @@ export function definePrompt<Input extends object | undefined = undefined>(
       return { description, messages };
     },
   };
-}
-
-function contentCard(keys: object, known: readonly string[], faults: Faults): WrittenCard {
-  for (const key of Object.keys(keys))
-    faults.require(key, known.includes(key), `is not a key here. Guards are: ${known.join(", ")}`);
-  return cardOf("content", keys, faults);
 }
 
 function contentsOf(value: unknown, uri: string, mimeType: string | undefined): JsonObject {

@@ -5,7 +5,7 @@ import type { Definition } from "../core/tool.js";
 import type { RunContext } from "../sources/function-tool.js";
 import { ArgumentParser } from "./argument-parser.js";
 import type { CardKeys } from "./card-keys.js";
-import { cardOf, Faults } from "./definition-faults.js";
+import { cardOf, Faults, keysOfTool } from "./definition-faults.js";
 import { isStandard, jsonSchemaOf } from "./schemas.js";
 
 type OutputOf<Schema, Otherwise> = Schema extends StandardSchemaV1 ? StandardSchemaV1.InferOutput<Schema> : Otherwise;
@@ -48,6 +48,7 @@ export function defineTool<
 >(spec: ToolSpec<Input, Output, Result>): DefinedTool<InputOf<Input, Plain>, Result> {
   const faults = new Faults("Tool", spec);
   const { name, title, description, input = NO_ARGUMENTS, output, run, ...keys } = spec;
+  faults.checkKeys(spec, keysOfTool());
   faults.checkName();
   faults.require(
     "description",

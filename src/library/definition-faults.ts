@@ -1,9 +1,22 @@
 import { isGuard } from "../catalog/tiers.js";
 import { cardFromObject } from "../config/load.js";
+import { cardKeys } from "../config/sections/card.js";
 import type { JsonSchema, WrittenCard } from "../core/card.js";
 import { ConfigError, messageOf } from "../core/errors.js";
+import { nearest } from "../core/nearest.js";
 import { cardFindings } from "../gateway/check-settings.js";
 import { problemWithInput } from "../policy/schema-check.js";
+
+/** What other libraries call these keys, where spelling alone would find none or the wrong one. */
+const USUAL_SLIPS: Readonly<Record<string, readonly string[]>> = {
+  input: ["inputSchema", "input_schema", "parameters", "schema", "argsSchema", "arguments", "args"],
+  output: ["outputSchema", "output_schema"],
+  run: ["handler", "execute"],
+  read: ["handler", "run"],
+  get: ["handler", "run"],
+  uri: ["uriTemplate"],
+  risk: ["tier"],
+};
 
 /** Throws what is wrong with a definition, naming it and the field. */
 export class Faults {
@@ -17,9 +30,24 @@ export class Faults {
   }
 
   fail(field: string, problem: string): never {
-    throw new ConfigError(
-      `${this.subject}: ${field ? `"${field}" ` : ""}${problem}${problem.endsWith(".") ? "" : "."}`,
-    );
+    throw new ConfigError(this.sentence(field, problem));
+  }
+
+  /** Rewords the config's lines, which read `PATH: KEY problem`, so that each names the field once. */
+  failAsInConfig(lines: string): never {
+    const reworded = lines.split("\n").map((line) => {
+      const [, field = "", problem = line] = /^(.*?): \S+ (.*)$/.exec(line) ?? [];
+      return this.sentence(field, problem.startsWith('"') ? `is wrong: ${problem}` : problem);
+    });
+    throw new ConfigError(reworded.join("\n"));
+  }
+
+  /** To be called first, since a misnamed key also makes the right one look missing. */
+  checkKeys(spec: object, known: readonly string[]): void {
+    const stray = Object.keys(spec).find((key) => !known.includes(key));
+    if (stray === undefined) return;
+    const meant = known.find((key) => USUAL_SLIPS[key]?.includes(stray)) ?? nearest(stray, known);
+    this.fail(stray, `is not a key here. ${meant ? `Did you mean "${meant}"?` : `The keys are ${known.join(", ")}.`}`);
   }
 
   require(field: string, holds: boolean, problem: string): void {
@@ -43,11 +71,30 @@ export class Faults {
     const problem = problemWithInput(schema);
     if (problem) this.fail(field, `cannot be enforced: ${problem}`);
   }
+
+  private sentence(field: string, problem: string): string {
+    return `${this.subject}: ${field ? `"${field}" ` : ""}${problem}${/[.?]$/.test(problem) ? "" : "."}`;
+  }
+}
+
+let toolKeys: readonly string[] | undefined;
+
+/** The keys that `defineTool` takes. */
+export function keysOfTool(): readonly string[] {
+  toolKeys ??= [
+    ...new Set(["name", "title", "description", "input", "output", "run", ...Object.keys(cardKeys("").shape)]),
+  ];
+  return toolKeys;
 }
 
 /** The card keys of a definition, checked as those of a config are. */
 export function cardOf(key: string, keys: object, faults: Faults): WrittenCard {
-  const card = faults.attempt("", () => cardFromObject(key, keys));
+  let card: WrittenCard;
+  try {
+    card = cardFromObject(key, keys);
+  } catch (error) {
+    return faults.failAsInConfig(messageOf(error));
+  }
   if (card.backend) faults.fail(card.backend.kind, "makes a card a tool by itself, so it belongs in the config");
   for (const [path, problem] of cardFindings(card))
     if (problem) faults.fail(path.slice(2).join("."), `is wrong: ${problem}`);

@@ -100,12 +100,23 @@ test.each([
   [{ name: "my tool" }, /Tool "my tool": "name" must be/],
   [{ run: undefined }, /Tool "t": "run" must be a function/],
   [{ input: z.string() }, /Tool "t": "input" must describe an object/],
-  [{ risk: "readonly" }, /Tool "t": .*risk "readonly".*Did you mean "read"/],
+  [{ risk: "readonly" }, /^Tool "t": "risk" is wrong: "readonly".*Did you mean "read"\?$/],
   [{ limit: [] }, /Tool "t": .*"limit" is not a key here. Did you mean "limits"/],
   [{ rules: [{ deny: "args." }] }, /Tool "t": "rules.0.deny" is wrong/],
+  [{ inputSchema: {} }, /^Tool "t": "inputSchema" is not a key here. Did you mean "input"\?$/],
+  [{ timeout: 5000 }, /^Tool "t": "timeout" is wrong: "5000" is not a duration. Write .* 7d\.$/],
+  [{ approval: { shows: "x" } }, /^Tool "t": "approval.shows" is not a key here. Did you mean "show"\?$/],
+  [{ hidden: 1, rules: [3] }, /^Tool "t": "hidden" must be true or false.*\nTool "t": "rules.0" must be a map/],
   [{ risk: "guarded" }, /Tool "t": "risk".*rule or limit/],
 ])("the wrong definition %j throws when it is defined", (keys, message) => {
   expect(() => tool(keys)).toThrow(message);
+});
+
+test("a key under another library's name is pointed to ours", () => {
+  const named = { name: "t", description: "Does it." };
+  expect(() => defineTool({ ...named, execute() {} })).toThrow(`"execute" is not a key here. Did you mean "run"?`);
+  expect(() => definePrompt({ ...named, argsSchema: {}, get() {} })).toThrow(`Did you mean "input"?`);
+  expect(() => defineResource({ ...named, uri: "a:b", read() {}, rules: [] })).toThrow(/"rules" is not.*who/);
 });
 
 test("the config's cards apply on top of a tool's own", async () => {
