@@ -1,7 +1,8 @@
-import { realpathSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join, relative, sep } from "node:path";
 import { type Lock, readLock } from "../catalog/lock-file.js";
 import { ConfigError } from "../core/errors.js";
+import type { StoreLocation } from "../core/settings.js";
 import type { Store } from "../store/store.js";
 
 const KIND = "lock-file";
@@ -9,17 +10,30 @@ const KIND = "lock-file";
 /**
  * The lock file, or undefined where there has never been one. Deleting it must not be a way to accept everything, so
  * the store remembers each one that it has seen. With `accepting`, a missing one counts as empty instead of throwing.
+ * `place` is where the store is.
  */
-export async function loadLock(file: string | undefined, store: Store, accepting = false): Promise<Lock | undefined> {
+export async function loadLock(
+  file: string | undefined,
+  store: Store,
+  accepting = false,
+  place?: StoreLocation,
+): Promise<Lock | undefined> {
   if (file === undefined) return undefined;
-  const key = lockKey(file);
+  const keys = namesOf(lockKey(file), place);
   // Asked first: another process marks the file as seen only after it has written it.
-  const seen = await store.documents.get(KIND, key);
+  const marks = await Promise.all(keys.map((key) => store.documents.get(KIND, key)));
   const lock = readLock(file);
-  if (lock && !seen) await store.documents.put({ kind: KIND, key, value: true });
-  if (lock || !seen) return lock;
+  const unmarked = keys.filter((_, index) => !marks[index]);
+  if (lock) for (const key of unmarked) await store.documents.put({ kind: KIND, key, value: true });
+  if (lock || unmarked.length === keys.length) return lock;
   if (accepting) return new Map();
   throw missingLock(file);
+}
+
+/** The path from the store stays the same when both move together, and the whole path when only the store does. */
+function namesOf(path: string, place: StoreLocation | undefined): string[] {
+  if (place?.kind !== "sqlite" || !existsSync(place.path)) return [path];
+  return [path, relative(dirname(realpathSync(place.path)), path).replaceAll(sep, "/")];
 }
 
 export function missingLock(file: string): ConfigError {
