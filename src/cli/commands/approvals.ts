@@ -2,16 +2,21 @@ import { isoTime } from "../../audit/moment.js";
 import { userNamed } from "../../identity/users.js";
 import { mayAnswer } from "../../pipeline/answer-approval.js";
 import { printApproval } from "../approval-view.js";
+import { approverOf } from "../approver.js";
 import { type UserOptions, withStore } from "../open.js";
 import { print, printJson } from "../output.js";
 import { commandLine } from "../wording.js";
 
 export function run(options: UserOptions): Promise<number> {
   return withStore(options, async (store, settings) => {
-    const approver = options.user === undefined ? undefined : userNamed(settings, options.user);
-    const waiting = (await store.approvals.waiting()).filter(
-      (approval) => !approver || mayAnswer(approval, approver, "cli", { settings, now: Date.now }),
-    );
+    const all = await store.approvals.waiting();
+    // With `auth` any id may be someone's. Without it, a mistyped one must not pass for an empty inbox.
+    if (!settings.auth && !all.some(({ user }) => user.id === options.user)) userNamed(settings, options.user);
+    const waiting = all.filter((approval) => {
+      if (options.user === undefined) return true;
+      const approver = approverOf(approval, options.user, settings);
+      return approver && mayAnswer(approval, approver, "cli", { settings, now: Date.now });
+    });
     if (options.json) {
       for (const { id, user, tool, args, show = null, expires } of waiting) {
         printJson({ id, user: user.id, tool: tool.id, args, show, expires: isoTime(expires) });
