@@ -1,15 +1,11 @@
-import { readLock } from "../catalog/lock-file.js";
-import { isPattern } from "../catalog/merge-cards.js";
-import { toolFromCards, toolsFromLock } from "../catalog/tools.js";
 import { ConfigError } from "../core/errors.js";
 import { nearest } from "../core/nearest.js";
 import { coversTool } from "../core/pattern.js";
-import type { Settings } from "../core/settings.js";
-import type { Tool } from "../core/tool.js";
 import { visibleLine } from "../core/visible-text.js";
 import { userNamed } from "../identity/users.js";
 import { isCall } from "../store/record.js";
 import type { Store } from "../store/store.js";
+import { knownTools } from "./known-tools.js";
 import { type UserOptions, withStore } from "./open.js";
 import { print, printJson } from "./output.js";
 import { stderrLog } from "./stderr-log.js";
@@ -35,20 +31,6 @@ export function setSwitch(options: UserOptions, typed: string, enabled: boolean)
     }
     return 0;
   });
-}
-
-function knownTools(settings: Settings): Tool[] {
-  const carded = settings.cards.filter(({ key }) => !isPattern(key)).map(({ key }) => toolFromCards(key, settings));
-  try {
-    return [
-      ...toolsFromLock(settings, settings.lockFile ? readLock(settings.lockFile) : undefined).values(),
-      ...carded,
-    ];
-  } catch (error) {
-    // A broken lock file must not stand in the way of the kill switch.
-    if (error instanceof ConfigError) return carded;
-    throw error;
-  }
 }
 
 async function wasCalled(store: Store, pattern: string): Promise<boolean> {

@@ -4,6 +4,7 @@ import type { RecordBook } from "../../store/record.js";
 import { type Entry, entryJson, entryRow, HEADINGS } from "../log/entries.js";
 import { FILTER_FLAGS, type FilterOptions, readFilter } from "../log/filter.js";
 import { printStory } from "../log/story.js";
+import { toolPattern } from "../log/tool-pattern.js";
 import { type CommonOptions, withStore } from "../open.js";
 import { counted, paint, print, printJson, printTable, readerWantsMore } from "../output.js";
 
@@ -21,10 +22,11 @@ export async function run(options: Options, call?: string): Promise<number> {
   if (flag && call !== undefined) throw new ConfigError(`Give a call's id or --${flag}, not both.`);
   const filter = readFilter(options, Date.now());
 
-  return withStore(options, async (store) => {
+  return withStore(options, async (store, settings) => {
     if (options.verify) return verify(store.record, options);
+    const tool = filter.tool && (await toolPattern(filter.tool, settings, store.record));
     if (call !== undefined) await printStory(store, call, Boolean(options.json));
-    else await (options.json ? listAsJson : listAsTable)(entriesOf(store.record, filter), options);
+    else await (options.json ? listAsJson : listAsTable)(entriesOf(store.record, { ...filter, tool }), options);
     return 0;
   });
 }

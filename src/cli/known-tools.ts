@@ -1,0 +1,21 @@
+import { readLock } from "../catalog/lock-file.js";
+import { isPattern } from "../catalog/merge-cards.js";
+import { toolFromCards, toolsFromLock } from "../catalog/tools.js";
+import { ConfigError } from "../core/errors.js";
+import type { Settings } from "../core/settings.js";
+import type { Tool } from "../core/tool.js";
+
+/** The tools that the lock file or a card has. No server is asked. */
+export function knownTools(settings: Settings): Tool[] {
+  const carded = settings.cards.filter(({ key }) => !isPattern(key)).map(({ key }) => toolFromCards(key, settings));
+  try {
+    return [
+      ...toolsFromLock(settings, settings.lockFile ? readLock(settings.lockFile) : undefined).values(),
+      ...carded,
+    ];
+  } catch (error) {
+    // A broken lock file must not stand in the way of the kill switch.
+    if (error instanceof ConfigError) return carded;
+    throw error;
+  }
+}
