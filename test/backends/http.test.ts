@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { ending, openToolcard, said } from "../library/open.js";
 import { defer } from "../support/cleanup.js";
@@ -100,4 +101,29 @@ test("a body is read in the character set that it names", async () => {
   );
   const toolcard = await open({ get: { risk: "read", http: { url: origin } } });
   expect((await toolcard.call("get")).result.structuredContent).toEqual({ a: "é" });
+});
+
+const BODY = `{"a":1}`;
+const WITHHELD = expect.stringContaining("content-encoding is broken");
+
+test.each([
+  ["gzip", 200, "completed", BODY, gzipSync(BODY)],
+  ["deflate", 200, "completed", BODY, deflateSync(BODY)],
+  ["Deflate", 200, "completed", BODY, deflateRawSync(BODY)],
+  ["gzip, br", 200, "completed", BODY, brotliCompressSync(gzipSync(BODY))],
+  ["identity", 200, "completed", BODY, BODY],
+  ["gzip", 204, "completed", "{}", ""],
+  ["gzip", 404, "failed tool_error", expect.stringContaining(BODY), gzipSync(BODY)],
+  ["zstd", 404, "failed tool_error", expect.stringMatching(/HTTP 404.*arguments\.$/), BODY],
+  ["gzip", 200, "completed too_large", expect.stringContaining("4096 bytes"), gzipSync("x".repeat(1e6))],
+  ["br", 200, "completed too_large", expect.stringContaining("4096 bytes"), brotliCompressSync("x".repeat(1e5))],
+  ["gzip", 200, "completed invalid_result", WITHHELD, gzipSync(BODY).subarray(0, 14)],
+  ["zstd", 200, "completed invalid_result", WITHHELD, BODY],
+])("a body in %s with status %i ends as %s", async (encoding, status, end, words, body) => {
+  const { origin } = await service((_, response) =>
+    response.writeHead(status, { "content-encoding": encoding }).end(body),
+  );
+  const toolcard = await open({ get: { risk: "read", http: { url: origin } } }, { bounds: { message_bytes: 4096 } });
+  const outcome = await toolcard.call("get");
+  expect([ending(outcome), said(outcome)]).toEqual([end, words]);
 });

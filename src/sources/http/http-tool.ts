@@ -9,11 +9,13 @@ import { dataResult, errorResult, interrupted, textResult, tooLarge, unreachable
 import { bodyOf } from "../response-body.js";
 import type { Delivery } from "../source.js";
 import type { Work } from "../work.js";
+import { decompress } from "./content-encoding.js";
 import { exchange, type HttpRequest } from "./exchange.js";
 
 const MAX_REDIRECTS = 5;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const QUOTED_CHARS = 2000;
+const UNREADABLE = "Its content-encoding is broken, or is not gzip, deflate or br. Tell the user.";
 
 const ADVICE: Readonly<Record<number, string>> = {
   400: "Check the arguments.",
@@ -64,16 +66,20 @@ function lose(response: IncomingMessage, message: string): Delivery {
 async function deliveryOf(response: IncomingMessage, bounds: Bounds): Promise<Delivery> {
   const { statusCode: status = 0, headers } = response;
   if (status >= 500) return lose(response, `The service answered HTTP ${status}.`);
-  const body = await bodyOf(response, bounds.messageBytes);
+  const sent = (await bodyOf(response, bounds.messageBytes)) ?? "too_large";
+  const encoding = headers["content-encoding"];
+  const isEncoded = encoding !== undefined && sent !== "too_large" && sent.length > 0;
+  const body = isEncoded ? await decompress(sent, encoding, bounds.messageBytes) : sent;
   if (status >= 300) {
     const wait = headers["retry-after"] ? `Retry-After: ${headers["retry-after"]}.` : "";
     const heading = [`The service answered HTTP ${status}.`, ADVICE[status], wait].filter(Boolean).join(" ");
     // The body is a block of its own, so that `pick` and `omit` can shape it if it is JSON.
-    const said = body && body.length <= QUOTED_CHARS ? [decode(body, response)] : [];
+    const said = typeof body !== "string" && body.length <= QUOTED_CHARS ? [decode(body, response)] : [];
     const content = [heading, ...said].filter(Boolean).map((text) => ({ type: "text", text }));
     return { kind: "result", result: Payload.of({ content, isError: true }) };
   }
-  if (!body) return tooLarge(`${bounds.messageBytes} bytes`);
+  if (body === "too_large") return tooLarge(`${bounds.messageBytes} bytes`);
+  if (body === "unreadable") return { kind: "withheld", code: "invalid_result", message: UNREADABLE };
   if (body.length === 0) return dataResult({});
 
   const mimeType = headers["content-type"]?.split(";")[0]?.trim() ?? "";
