@@ -46,6 +46,16 @@ export function sqlCardsHold(seeded) {
     expect(await toolcard.count()).toBe(4);
   });
 
+  test("two columns of one name are an error that says to alias them, and nothing is written", async () => {
+    const toolcard = await open({
+      pairs: { query: "select a.id, b.id from orders a join orders b on a.tenant = b.tenant" },
+      drop: { risk: "write", query: "delete from orders returning id, status as id" },
+    });
+    for (const name of ["pairs", "drop"])
+      expect(said(await toolcard.call(name))).toMatch(/nothing changed: two columns are named "id".*alias/);
+    expect(await toolcard.count()).toBe(3);
+  });
+
   test("past its limits of rows and time a query ends, and the next one works", async () => {
     const toolcard = await open({
       all: { query: "select * from orders", max_rows: 2 },

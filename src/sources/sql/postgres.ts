@@ -4,7 +4,7 @@ import { messageOf } from "../../core/errors.js";
 import { ExactNumber, isObject, type Json, parseJson, readNumber, stringifyJson } from "../../core/json.js";
 import { sqlParameters } from "../../core/sql-parameters.js";
 import type { Work } from "../work.js";
-import { type Database, type Query, type QueryAnswer, Rows } from "./query.js";
+import { type Database, type Query, type QueryAnswer, Rows, refuseTwinColumns } from "./query.js";
 
 export class PostgresDatabase implements Database {
   private readonly pg: typeof Pg = createRequire(import.meta.url)("pg");
@@ -38,7 +38,7 @@ export class PostgresDatabase implements Database {
       work.sent = true;
       const answer = await this.gather(client, query);
       if (query.reads && "overflow" in answer) return answer;
-      await client.query(query.reads ? "ROLLBACK" : "COMMIT");
+      await client.query(query.reads || "refused" in answer ? "ROLLBACK" : "COMMIT");
       isClean = true;
       return answer;
     } catch (error) {
@@ -69,7 +69,10 @@ export class PostgresDatabase implements Database {
           if (rows.overflowed && query.reads) resolve(rows.answer());
         })
         .on("error", reject)
-        .on("end", ({ fields, rowCount }) => resolve(rows.answer(fields.length === 0 ? (rowCount ?? 0) : undefined)));
+        .on("end", ({ fields, rowCount }) => {
+          const changed = fields.length === 0 ? (rowCount ?? 0) : undefined;
+          resolve(refuseTwinColumns(fields) ?? rows.answer(changed));
+        });
     });
   }
 }

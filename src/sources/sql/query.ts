@@ -25,6 +25,17 @@ export interface Database {
   close(): Promise<void>;
 }
 
+/** A row is an object, in which one of two columns with the same name would silently replace the other. */
+export function refuseTwinColumns(columns: readonly { readonly name: string }[]): QueryAnswer | undefined {
+  const names = new Set<string>();
+  for (const { name } of columns) {
+    if (names.has(name))
+      return { refused: `two columns are named "${name}". The card's query must alias them with AS. Tell the user.` };
+    names.add(name);
+  }
+  return undefined;
+}
+
 /** Gathers rows up to a query's limits. */
 export class Rows {
   private readonly kept: JsonObject[] = [];

@@ -1,5 +1,6 @@
 import type { SqlBackend } from "../../core/backend.js";
 import { type Json, type JsonObject, ownValue } from "../../core/json.js";
+import { type Log, SILENT_LOG } from "../../core/log.js";
 import { sqlParameters } from "../../core/sql-parameters.js";
 import { dataResult, errorResult, tooLarge } from "../deliveries.js";
 import type { Delivery } from "../source.js";
@@ -11,6 +12,8 @@ import { SqliteDatabase } from "./sqlite.js";
 /** Runs `sql` cards. Cards on one database share its connections. */
 export class SqlTools {
   private readonly databases = new Map<string, Database>();
+
+  constructor(private readonly log: Log = SILENT_LOG) {}
 
   async run(
     { database, query: text, maxRows }: SqlBackend,
@@ -33,7 +36,8 @@ export class SqlTools {
   private open(place: SqlBackend["database"]): Database {
     const key = place.engine === "sqlite" ? place.path : place.url;
     const database =
-      this.databases.get(key) ?? (place.engine === "sqlite" ? new SqliteDatabase(key) : new PostgresDatabase(key));
+      this.databases.get(key) ??
+      (place.engine === "sqlite" ? new SqliteDatabase(key, this.log) : new PostgresDatabase(key));
     this.databases.set(key, database);
     return database;
   }

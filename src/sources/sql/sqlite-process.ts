@@ -2,7 +2,8 @@
 import Sqlite from "better-sqlite3";
 import { messageOf } from "../../core/errors.js";
 import { ExactNumber, type Json, parseJson, readNumber, stringifyJson } from "../../core/json.js";
-import { type Query, type QueryAnswer, Rows } from "./query.js";
+import { type Query, type QueryAnswer, Rows, refuseTwinColumns } from "./query.js";
+import { refuseUnreadJson } from "./sqlite-json.js";
 
 process.on("message", (text: string) => {
   let answer: QueryAnswer;
@@ -20,6 +21,8 @@ function runQuery(query: Query): QueryAnswer {
     const statement = database.prepare(query.text).safeIntegers();
     if (query.reads && !(statement.readonly && statement.reader))
       return { refused: "a read tool's SQL may only read." };
+    const refusal = refuseTwinColumns(statement.reader ? statement.columns() : []) ?? refuseUnreadJson(query);
+    if (refusal) return refusal;
     const values = Object.fromEntries(query.values.map(([name, value]) => [name, toSqlite(value)]));
     const rows = new Rows(query);
     const execute = (): QueryAnswer => {

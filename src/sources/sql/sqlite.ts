@@ -2,6 +2,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { parseJson, stringifyJson } from "../../core/json.js";
+import type { Log } from "../../core/log.js";
 import type { Work } from "../work.js";
 import type { Database, Query, QueryAnswer } from "./query.js";
 
@@ -14,10 +15,17 @@ export class SqliteDatabase implements Database {
   private readonly waiting: (() => void)[] = [];
   private running = 0;
 
-  constructor(private readonly path: string) {}
+  constructor(
+    private readonly path: string,
+    private readonly log: Log,
+  ) {}
 
   async run(query: Query, work: Work): Promise<QueryAnswer> {
-    if (!existsSync(this.path)) throw new Error("The tool's database file does not exist.");
+    if (!existsSync(this.path)) {
+      // The path is for the operator, and not for the model.
+      this.log.error(`The SQLite file ${this.path} does not exist. Create it, or correct the card's sql.url.`);
+      throw new Error("The tool's database file does not exist.");
+    }
     if (++this.running > MAX_PROCESSES) await new Promise<void>((turn) => this.waiting.push(turn));
     try {
       work.signal.throwIfAborted();
