@@ -1,4 +1,5 @@
 // biome-ignore-all lint/suspicious/noThenProperty: "then" is a key of a limit
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it } from "vitest";
 import { createToolcard, defineTool, type Toolcard, type ToolcardOptions } from "../../src/index.js";
 import { standIn } from "../cli/stand-in.js";
@@ -95,6 +96,34 @@ it("re-decides cards that are tools, and their steps", async () => {
   expect(
     await under({ send: { ...send, inputs: { ...inputs, n: { type: "integer", maximum: 4, default: 1 } } } }),
   ).toEqual(["send allow>deny", "twice allow>deny", "send unreached", "send unreached"]);
+});
+
+it.each(["waits", "approve", "reject"])("finds no difference in a repeat of paused steps: %s", async (next) => {
+  const http = { method: "POST", url: await standIn(() => ({ ok: true })) };
+  const both = {
+    risk: "write",
+    inputs: { note: { type: "string" } },
+    log: { omit: ["note"] },
+    once: { key: "'k'", for: "1ms" },
+    limits: [{ calls: 1, per: "1h", by: "user.tenant" }],
+    steps: [{ tool: "send" }, { tool: "pay" }],
+  };
+  const tools = { send: { risk: "write", http }, pay: { risk: "approval", http }, both };
+  const config = { users: { ana: { tenant: "acme" }, bea: { tenant: "acme" } }, tools };
+  const space = new Workspace();
+  await record(space, config, async (toolcard) => {
+    const call = (user: string) => toolcard.call("both", { note: "x" }, { user });
+    const { approval } = await call("ana");
+    // Long enough for the key to have lapsed, had the call ended.
+    await sleep(400);
+    expect(await call("bea")).toMatchObject({ status: "pending", approval });
+    if (next === "waits") return;
+    await toolcard[next](approval, { user: "ana" });
+    await call("ana");
+  });
+  const lines = await replayed(space, config);
+  expect(lines.filter((line) => !line.endsWith(" same"))).toEqual([]);
+  expect(lines.filter((line) => line.startsWith("both"))).toHaveLength(2);
 });
 
 it("in search mode, judges the tool that was meant", async () => {

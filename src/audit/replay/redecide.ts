@@ -11,7 +11,7 @@ import { argumentsFor, omittedHeads, readsAny, requireArguments } from "./argume
 import type { Configs } from "./configs.js";
 import type { Ledger, OnceKey } from "./ledger.js";
 import { lookupsFor } from "./lookups.js";
-import { CannotJudge, spanOf } from "./recorded.js";
+import { CannotJudge, isRepeat, repeatsPausedCall, spanOf } from "./recorded.js";
 
 export interface Redecision extends Ruling {
   /** What the call takes if it runs. A repeat under `once` takes nothing. */
@@ -51,7 +51,7 @@ export function redecide(call: RecordedCall, seen: Seen, configs: Configs, ledge
     return isAskingLookup ? { ...decided, ...deny("A lookup cannot ask for a yes.") } : decided;
   } catch (error) {
     // Whatever the missing facts were, a rule that denies without them settles it. A repeat would meet no rule.
-    if (!(error instanceof CannotJudge) || (tool.card.once && call.repeats)) throw error;
+    if (!(error instanceof CannotJudge) || (tool.card.once && isRepeat(call))) throw error;
     const decision = decideRules(
       tool.card.rules.filter((rule) => isJudgeable(rule, call)),
       scope,
@@ -68,11 +68,12 @@ function decideChecked(call: RecordedCall, tool: Tool, checked: Scope, configs: 
   const claim = once && ledger.lastClaim(once);
   const keyIsClose = claim !== undefined && Math.abs(claim.leaves - span.start) <= span.end - span.start;
   // A key that was freed while the call waited for it is free, and the record shows such a call as no repeat.
-  const hadWaited = keyIsClose && call.repeats === undefined && call.code !== "conflict";
-  if (claim && claim.leaves > span.start && !hadWaited) {
+  const hadWaited = keyIsClose && !isRepeat(call) && call.code !== "conflict";
+  // A call's span leaves out the time for which it was paused, and it kept its key all that time.
+  const isStillPaused = repeatsPausedCall(call) && claim?.args === once?.args;
+  if (claim && (claim.leaves > span.start || isStillPaused) && !hadWaited) {
     if (claim.args !== once.args) return { ...deny(`Call ${claim.call} has its once key.`), close: keyIsClose };
-    if (call.omitted && call.repeats === undefined)
-      throw new CannotJudge("it may differ from a repeat in omitted arguments");
+    if (call.omitted && !isRepeat(call)) throw new CannotJudge("it may differ from a repeat in omitted arguments");
     return { verdict: "allow", why: `It repeats call ${claim.call}.`, close: keyIsClose };
   }
 
