@@ -124,7 +124,8 @@ class History {
     }
     if (!runs || !takes) return;
     this.ledger.take({ call: call.id, span: spanOf(call), ...takes, ...courseOf(call, tool) });
-    if (call.code === "approval_pending") this.ranEarly.add(attemptKey(call));
+    // An admitted call that is pending waits for its step's yes, which is that step's to judge.
+    if (call.code === "approval_pending" && !call.admitted) this.ranEarly.add(attemptKey(call));
   }
 
   private needsLookup({ tool }: RecordedCall): boolean {
