@@ -5,7 +5,7 @@ import { visibleLine } from "../core/visible-text.js";
 import { userNamed } from "../identity/users.js";
 import { isCall } from "../store/record.js";
 import type { Store } from "../store/store.js";
-import { knownTools } from "./known-tools.js";
+import { namedTools } from "./named-tools.js";
 import { type UserOptions, withStore } from "./open.js";
 import { print, printJson } from "./output.js";
 import { stderrLog } from "./stderr-log.js";
@@ -14,7 +14,7 @@ import { stderrLog } from "./stderr-log.js";
 export function setSwitch(options: UserOptions, typed: string, enabled: boolean): Promise<number> {
   if (typed.trim() === "") throw new ConfigError("The pattern is empty. Give a tool's id, a server's name, or '*'.");
   return withStore(options, async (store, settings) => {
-    const tools = knownTools(settings);
+    const tools = namedTools(settings);
     const ids = [...tools.map(({ id }) => id), ...settings.servers.map(({ name }) => `${name}/`)];
     const covers = (pattern: string): boolean => ids.some((id) => coversTool(pattern, id));
     // In a hurry people type the name that the model uses, and a switch on that would stop nothing.

@@ -2,12 +2,12 @@ import { toolFromCards } from "../../catalog/tools.js";
 import { coversTool } from "../../core/pattern.js";
 import type { Settings } from "../../core/settings.js";
 import { isCall, type RecordBook } from "../../store/record.js";
-import { knownTools } from "../known-tools.js";
+import { namedTools } from "../named-tools.js";
 
 /** What `--tool` stands for. The record holds ids, so a name that the model sees becomes its tool's id. */
 export async function toolPattern(typed: string, settings: Settings, record: RecordBook): Promise<string> {
   if (/[/*]/.test(typed) || settings.servers.some(({ name }) => name === typed)) return typed;
-  const tools = knownTools(settings);
+  const tools = namedTools(settings);
   const known = tools.find(({ id }) => id === typed) ?? tools.find(({ name }) => name === typed);
   if (known) return known.id;
   // Without a lock file, only the record knows a server's tools.

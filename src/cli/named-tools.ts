@@ -6,7 +6,7 @@ import type { Settings } from "../core/settings.js";
 import type { Tool } from "../core/tool.js";
 
 /** The tools that the lock file or a card has. No server is asked. */
-export function knownTools(settings: Settings): Tool[] {
+export function namedTools(settings: Settings): Tool[] {
   const carded = settings.cards.filter(({ key }) => !isPattern(key)).map(({ key }) => toolFromCards(key, settings));
   try {
     return [
