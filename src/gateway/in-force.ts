@@ -65,7 +65,7 @@ export class InForce {
     isLocked: () => this.lock !== undefined,
   });
   readonly directory: Directory = new LiveDirectory(this);
-  readonly backends = new Backends();
+  readonly backends: Backends;
   readonly finder: Finder = new Finder(this, () => this.around.toolsListed());
   readonly tracing: Tracing | undefined;
   /** New calls are turned away, while those that have begun go on. */
@@ -83,6 +83,7 @@ export class InForce {
     this.now = options.now ?? Date.now;
     this.configured = configure(options.settings);
     this.log = maskedLog(options.log, (value) => this.configured.mask(value));
+    this.backends = new Backends(this.log);
     this.tracing = openTracing(this.log);
     this.assembled = this.assemble(this.configured, options.tools ?? [], []);
     this.pool.configure(options.settings.servers);

@@ -15,8 +15,8 @@ const KIND = "lock-file";
 export async function loadLock(
   file: string | undefined,
   store: Store,
+  place: StoreLocation,
   accepting = false,
-  place?: StoreLocation,
 ): Promise<Lock | undefined> {
   if (file === undefined) return undefined;
   const keys = namesOf(lockKey(file), place);

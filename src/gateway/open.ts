@@ -39,12 +39,13 @@ import { Webhook } from "./webhook/webhook.js";
 /** Throws `ConfigError` or `StoreError`, before any server has been started. */
 export async function openGateway(options: GatewayOptions): Promise<Gateway> {
   const { settings, now } = options;
-  const store = await openStore(options.scratch?.store ?? settings.store, {
+  const place = options.scratch?.store ?? settings.store;
+  const store = await openStore(place, {
     now,
     log: maskedLog(options.log, createMask(settings.secrets)),
   });
   try {
-    const lock = await loadLock(settings.lockFile, store, options.accepting);
+    const lock = await loadLock(settings.lockFile, store, place, options.accepting);
     checkSettings(settings, lock);
     return new OpenGateway(options, store, lock);
   } catch (error) {

@@ -75,7 +75,7 @@ export class Reloader {
     const { state } = this;
     const file = state.settings.lockFile;
     try {
-      const lock = await loadLock(file, state.parts.store);
+      const lock = await loadLock(file, state.parts.store, state.settings.store);
       if (file && !lock && state.lock) throw missingLock(file);
       if (lock && !isDeepStrictEqual(lock, state.lock)) state.useLock(lock);
     } catch (error) {

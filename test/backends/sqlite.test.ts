@@ -1,7 +1,5 @@
 import Database from "better-sqlite3";
-import { expect, test, vi } from "vitest";
-import { SILENT_LOG } from "../../src/core/log.js";
-import { SqliteDatabase } from "../../src/sources/sql/sqlite.js";
+import { expect, test } from "vitest";
 import { ending, openToolcard, said } from "../library/open.js";
 import { Workspace } from "../support/workspace.js";
 import { sqlCardsHold } from "./sql-contract.js";
@@ -31,9 +29,9 @@ test.each([
 
 test("a missing file is named to the operator, and not to the model", async () => {
   const path = new Workspace().path("missing.db");
-  const error = vi.fn();
-  await expect(new SqliteDatabase(path, { ...SILENT_LOG, error }).run({}, {})).rejects.toThrow(
-    /^The tool's database file does not exist\.$/,
-  );
-  expect(error).toHaveBeenCalledWith(expect.stringContaining(path));
+  const sql = { url: `sqlite:${path}`, query: "select 1" };
+  const toolcard = await openToolcard({ config: { tools: { q: { risk: "read", sql } } } });
+  const outcome = await toolcard.call("q");
+  expect([ending(outcome), said(outcome).includes("missing.db")]).toEqual(["failed unavailable", false]);
+  expect(toolcard.logged.join()).toContain(path);
 });

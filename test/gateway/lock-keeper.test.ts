@@ -11,7 +11,7 @@ function project() {
   async function load(folder: string, storeFolder: string) {
     const place = { kind: "sqlite", path: space.path(`${storeFolder}/store.db`) } as const;
     const store = await openStore(place, {});
-    return loadLock(space.path(`${folder}/toolcard.lock`), store, false, place).finally(() => store.close());
+    return loadLock(space.path(`${folder}/toolcard.lock`), store, place).finally(() => store.close());
   }
   return { space, load };
 }
@@ -31,4 +31,14 @@ test("a lock file is missed after the store alone has moved", async () => {
   renameSync(space.path("old/state"), space.path("state"));
   rmSync(space.path("old/a/toolcard.lock"));
   await expect(load("old/a", "state")).rejects.toThrow("is missing");
+});
+
+test("a command misses the lock file of a project that has been moved", { timeout: 120_000 }, async () => {
+  const space = new Workspace();
+  space.write("old/toolcard.yaml", "servers: {}");
+  await space.json("review", "--accept", "--config", "old/toolcard.yaml");
+  renameSync(space.path("old"), space.path("new"));
+  rmSync(space.path("new/toolcard.lock"));
+  const { status, stderr } = await space.run("tools", "--config", "new/toolcard.yaml");
+  expect([status, stderr]).toEqual([2, expect.stringContaining("is missing")]);
 });

@@ -2,6 +2,7 @@ import type { Backend } from "../../core/backend.js";
 import type { Scope } from "../../core/card.js";
 import { RuleError } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
+import type { Log } from "../../core/log.js";
 import type { Settings } from "../../core/settings.js";
 import { traceContextIn } from "../../core/trace-context.js";
 import { unreachable } from "../../sources/deliveries.js";
@@ -17,6 +18,8 @@ export class Backends {
   private readonly live = new LiveWork();
   private sql: Promise<SqlTools> | undefined;
   private grpc: Promise<GrpcTools> | undefined;
+
+  constructor(private readonly log: Log) {}
 
   sourceFor(backend: Backend, reads: boolean, settings: Settings): Source {
     return {
@@ -50,7 +53,7 @@ export class Backends {
         return runHttp({ ...request, headers: { ...trace, ...request.headers } }, reads, settings.bounds, work);
       }
       case "sql":
-        this.sql ??= import("../../sources/sql/sql-tool.js").then(({ SqlTools }) => new SqlTools());
+        this.sql ??= import("../../sources/sql/sql-tool.js").then(({ SqlTools }) => new SqlTools(this.log));
         return (await this.sql).run(backend, args, { reads, maxBytes, timeoutMs: outgoing.timeoutMs }, work);
       case "grpc": {
         const message = backend.request === undefined ? args : (fill(backend.request, scope) ?? {});

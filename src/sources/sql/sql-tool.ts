@@ -1,6 +1,6 @@
 import type { SqlBackend } from "../../core/backend.js";
 import { type Json, type JsonObject, ownValue } from "../../core/json.js";
-import { type Log, SILENT_LOG } from "../../core/log.js";
+import type { Log } from "../../core/log.js";
 import { sqlParameters } from "../../core/sql-parameters.js";
 import { dataResult, errorResult, tooLarge } from "../deliveries.js";
 import type { Delivery } from "../source.js";
@@ -13,7 +13,7 @@ import { SqliteDatabase } from "./sqlite.js";
 export class SqlTools {
   private readonly databases = new Map<string, Database>();
 
-  constructor(private readonly log: Log = SILENT_LOG) {}
+  constructor(private readonly log: Log) {}
 
   async run(
     { database, query: text, maxRows }: SqlBackend,
