@@ -197,3 +197,75 @@ test("references are found by anchor and by $id, and a chain without end is name
   const chain = { $ref: "#/$defs/p0", $defs: many(8000, (n) => ({ $ref: `#/$defs/p${n + 1}` })) };
   expect(schemaFindings({ inputSchema: chain })).toMatchObject([{ message: expect.stringContaining("200 levels") }]);
 });
+
+const PAGED = object({
+  limit: { type: "integer", default: 1000 },
+  mode: { enum: ["a", "c"], default: "c" },
+  page: { type: "integer", default: 1 },
+});
+const AT_MOST_TEN = { inputs: { limit: { maximum: 10 } } };
+
+test("a parameter whose default fails the card's inputs is required, and listed without a default", () => {
+  const card = { inputs: { limit: { maximum: 10, default: 5 }, mode: { enum: ["a"] }, page: { maximum: 3 } } };
+  expect(check(PAGED, "{}", card)).toContain(`"limit" is required. "mode" is required.`);
+  expect(check(PAGED, `{"limit":null,"mode":"a"}`, card)).toContain(`"limit" must be an integer`);
+  expect(check(PAGED, `{"limit":5,"mode":"a"}`, card)).toBe(`{"limit":5,"mode":"a"}`);
+  expect(listed(PAGED, card)).toEqual(
+    object(
+      {
+        limit: { type: "integer", maximum: 10 },
+        mode: { enum: ["a"] },
+        page: { type: "integer", default: 1, maximum: 3 },
+      },
+      { required: ["limit", "mode"] },
+    ),
+  );
+});
+
+test.each([
+  ["a root $ref", { $ref: "#/$defs/A", $defs: { A: PAGED } }],
+  ["allOf", { allOf: [PAGED] }],
+  ["the parameter's $ref", object({ limit: { $ref: "#/$defs/L" } }, { $defs: { L: PAGED.properties.limit } })],
+])("a default that fails the card is found through %s", (_, schema) => {
+  expect(check(schema, "{}", AT_MOST_TEN)).toContain(`"limit" is required`);
+  expect(check(schema, `{"limit":"5"}`, AT_MOST_TEN)).toBe(`{"limit":5}`);
+  expect(JSON.stringify(listed(schema, AT_MOST_TEN))).not.toContain("1000");
+});
+
+test("a default that fails the card makes its parameter required only where the card reaches it", () => {
+  const schema = object(
+    { list: { type: "array", items: { $ref: "#/$defs/P" } }, other: { $ref: "#/$defs/P" } },
+    { $defs: { P: PAGED } },
+  );
+  const card = { inputs: { list: { items: { properties: AT_MOST_TEN.inputs } } } };
+  expect(check(schema, `{"list":[{}]}`, card)).toContain(`"list[0].limit" is required`);
+  expect(check(schema, `{"other":{}}`, card)).toBe(`{"other":{}}`);
+  const choice = { oneOf: [{ ...PAGED, required: ["page"] }, object({ id: {} }, { required: ["id"] })] };
+  expect(check(choice, `{"page":1}`, AT_MOST_TEN)).toContain(`"limit" is required`);
+  expect(check(choice, `{"id":1}`, AT_MOST_TEN)).toBe(`{"id":1}`);
+});
+
+test("a parameter that is forbidden, or whose default is null, stays optional", () => {
+  expect(check(PAGED, "{}", { inputs: { limit: false, mode: { not: {} } } })).toBe("{}");
+  expect(check(object({ cc: { default: null } }), "{}", { inputs: { cc: { type: "array" } } })).toBe("{}");
+});
+
+test("a parameter bound under a root $ref is not listed among the definitions", () => {
+  const A = object({ tenant: { $ref: "#/$defs/T" }, x: { $ref: "#/$defs/X" } }, { required: ["tenant"] });
+  const kept = { X: { type: "array", items: { $ref: "#/$defs/Y" } }, Y: { type: "integer" } };
+  const schema = { $ref: "#/$defs/A", $defs: { A, T: { type: "string" }, ...kept } };
+  expect(listed(schema, { bind: { tenant: "user.tenant" } })).toEqual(
+    object({ x: A.properties.x }, { required: [], $defs: kept }),
+  );
+});
+
+test("under a choice of branches, a slip is repaired only if no branch could mean it as it is", () => {
+  const oneOf = [
+    object({ a: { type: "integer" }, id: { type: "integer" } }, { required: ["a"] }),
+    object({ b: { type: "integer" }, id: { type: "string" } }, { required: ["b"] }),
+  ];
+  expect(check({ oneOf }, `{"a":"1"}`)).toBe(`{"a":1}`);
+  expect(check({ oneOf }, `{"a":"1"}`, { inputs: { a: { maximum: 5 } } })).toBe(`{"a":1}`);
+  expect(check({ oneOf }, `{"b":"1","id":"2"}`)).toBe(`{"b":1,"id":"2"}`);
+  expect(check({ oneOf, additionalProperties: true }, `{"a":"1","b":1}`)).toBe(`{"a":"1","b":1}`);
+});

@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject, ownValue } from "../../core/json.js";
 import type { Enforceable } from "./enforceable.js";
-import { TYPES } from "./keywords.js";
+import { BRANCHES, TYPES } from "./keywords.js";
 
 const bitOf = (type: Json): number => 1 << TYPES.indexOf(type as string);
 const ANY = (1 << TYPES.length) - 1;
@@ -66,6 +66,20 @@ export class Expected {
     return this.inside(at, "array", (schema) => listAt(schema, "prefixItems")[at] ?? schema.items);
   }
 
+  /** Where there is a choice of branches, a schema that gives each member what any of them declares for it. */
+  acrossChoices(): JsonObject | undefined {
+    const branches = this.branches();
+    if (!branches.some(({ anyOf, oneOf }) => anyOf ?? oneOf)) return undefined;
+    const declarationsOf = (name: string): Json[] =>
+      branches.flatMap((branch) => {
+        const own = ownValue((branch.properties ?? {}) as JsonObject, name);
+        return own === undefined && !listAt(branch, "required").includes(name) ? [] : [own ?? true];
+      });
+    return {
+      properties: Object.fromEntries([...this.declared].map((name) => [name, { anyOf: declarationsOf(name) }])),
+    };
+  }
+
   private inside(
     key: string | number | undefined,
     type: string,
@@ -129,7 +143,7 @@ export class Expected {
   private branches(): JsonObject[] {
     const found = new Set([this.schema].filter(isObject));
     for (const schema of found) {
-      const lists = ["allOf", "anyOf", "oneOf"].flatMap((keyword) => listAt(schema, keyword));
+      const lists = BRANCHES.flatMap((keyword) => listAt(schema, keyword));
       const more = [
         this.schemas.target(schema.$ref),
         schema.then,

@@ -2,6 +2,9 @@ import { ExactNumber, isObject, type Json, type JsonObject } from "../../core/js
 
 export const TYPES = ["null", "boolean", "integer", "number", "string", "array", "object"];
 
+/** The keywords whose subschemas apply to the value itself. */
+export const BRANCHES = ["allOf", "anyOf", "oneOf"];
+
 type Fits = (value: Json | undefined) => boolean;
 
 export const isSchema: Fits = (value) => typeof value === "boolean" || isObject(value);

@@ -1,26 +1,39 @@
 import type { Card, JsonSchema } from "../../core/card.js";
 import { canonicalJson, isObject, type Json, type JsonObject, ownValue } from "../../core/json.js";
-import { keysOf, resolveRef } from "./document.js";
-import { ANNOTATIONS, mapMembers, mapSubschemas } from "./keywords.js";
+import { resolveRef } from "./document.js";
+import { ANNOTATIONS, BRANCHES, mapMembers, mapSubschemas } from "./keywords.js";
+import { detach, withoutUnusedDefinitions } from "./shared-definitions.js";
+import { requiringUnfitDefaults } from "./unfit-defaults.js";
 
-const BRANCHES = ["allOf", "anyOf", "oneOf"];
 /** Branches that refer to each other would unfold without end. */
 const MOST_INLINED = 32;
 
 /** A sound schema as the model should see it under a card: without what is bound, and with `inputs` worked in. */
-export function underCard(schema: JsonObject, { bind, inputs }: Card): JsonObject {
+export function underCard(schema: JsonObject, card: Card): JsonObject {
+  const { bind, inputs } = card;
   const bound = Object.keys(bind);
   const narrowed = Object.keys(inputs).filter((name) => !bound.includes(name));
   if (bound.length + narrowed.length === 0) return schema;
-  const detached = detach(inlined(schema, schema), [...bound, ...narrowed]);
+  const tightened = requiringUnfitDefaults(schema, card);
+  const detached = detach(inlined(tightened, tightened), [...bound, ...narrowed]);
   const unbound = bound.length > 0 ? withoutParameters(detached, bound) : detached;
   const properties = { ...(unbound.properties as JsonObject | undefined) };
   const own = detached.properties ?? {};
   const takesOthers =
-    Object.keys(own).length === 0 ? schema.additionalProperties !== false : Boolean(schema.additionalProperties);
+    Object.keys(own).length === 0 ? detached.additionalProperties !== false : Boolean(detached.additionalProperties);
   const shown = narrowed.filter((name) => takesOthers || Object.hasOwn(own as JsonObject, name));
-  const merged = shown.map((name) => [name, (inputs[name] ?? []).reduce(narrow, asObject(ownValue(properties, name)))]);
-  return merged.length > 0 ? { ...unbound, properties: { ...properties, ...Object.fromEntries(merged) } } : unbound;
+  const merged = shown.map((name) => {
+    const both = (inputs[name] ?? []).reduce(narrow, asObject(ownValue(properties, name)));
+    // The card's own default is no more filled in than the server's was.
+    const isRequired = tightened !== schema && [detached.required].flat().includes(name);
+    return [
+      name,
+      isRequired ? mapMembers(both, (value, keyword) => (keyword === "default" ? undefined : value)) : both,
+    ];
+  });
+  return withoutUnusedDefinitions(
+    merged.length > 0 ? { ...unbound, properties: { ...properties, ...Object.fromEntries(merged) } } : unbound,
+  );
 }
 
 export function asObject(schema: Json | undefined): JsonObject {
@@ -30,24 +43,6 @@ export function asObject(schema: Json | undefined): JsonObject {
 export function inlined(schema: JsonObject, root: JsonObject): JsonObject {
   const { $ref, ...rest } = schema;
   return typeof $ref === "string" ? { ...asObject(resolveRef($ref, root)), ...rest } : schema;
-}
-
-/** Generators point one parameter at another of the same type. That must not follow the other when it changes or goes. */
-function detach(root: JsonObject, changing: readonly string[]): JsonObject {
-  const moved: JsonObject = {};
-  const repoint = (schema: Json): Json => {
-    if (!isObject(schema)) return schema;
-    return mapMembers(schema, (value, keyword) => {
-      if (keyword !== "$ref") return mapSubschemas(keyword, value, repoint);
-      const [, name = "", rest = ""] = /^#\/properties\/([^/]+)(.*)/s.exec(String(value)) ?? [];
-      const index = changing.indexOf(keysOf(`/${name}`)[0] ?? "");
-      if (index === -1) return value;
-      moved[`shared${index}`] = resolveRef(`#/properties/${name}`, root);
-      return `#/$defs/shared${index}${rest}`;
-    });
-  };
-  const repointed = repoint(root) as JsonObject;
-  return repointed === root ? root : { ...repointed, $defs: { ...asObject(repointed.$defs), ...moved } };
 }
 
 function withoutParameters(root: JsonObject, names: readonly string[]): JsonObject {

@@ -3,6 +3,7 @@ import { isObject, type JsonObject } from "../../core/json.js";
 import type { Tool } from "../../core/tool.js";
 import { Enforceable } from "./enforceable.js";
 import { Expected, foldCase } from "./expected.js";
+import { requiringUnfitDefaults } from "./unfit-defaults.js";
 import { Validator } from "./validator.js";
 
 /** A tool's own schema and its card's `inputs`, made ready to check calls against. */
@@ -33,7 +34,7 @@ export function parametersOf({ definition, card }: Tool): Parameters {
 
 function prepare(inputSchema: JsonObject, card: Card): Parameters {
   const schemas = new Enforceable();
-  const own = schemas.add(inputSchema, false);
+  const own = schemas.add(requiringUnfitDefaults(inputSchema, card), false);
   const inputs = Object.entries(card.inputs).map(([name, all]) => [
     name,
     { allOf: all.map((one) => schemas.add(one, true)) },
@@ -41,8 +42,11 @@ function prepare(inputSchema: JsonObject, card: Card): Parameters {
   const whole = { allOf: inputs.length > 0 ? [own, { properties: Object.fromEntries(inputs) }] : [own] };
   const stated = new Expected(own, schemas);
   const isClosed = !stated.invitesOthers && (stated.declared.size > 0 || inputSchema.additionalProperties === false);
+  // Of a closed schema, a branch that does not name a parameter gives no other meaning to its value.
+  const declared = isClosed ? stated.acrossChoices() : undefined;
+  const reading = declared ? { allOf: [...whole.allOf, declared] } : whole;
   return {
-    expected: inputs.length > 0 ? new Expected(whole, schemas) : stated,
+    expected: declared || inputs.length > 0 ? new Expected(reading, schemas) : stated,
     validator: new Validator(whole, schemas),
     only: isClosed ? new Set([...stated.declared, ...stated.required]) : undefined,
     bound: new Map(Object.keys(card.bind).map((name) => [foldCase(name), name])),
