@@ -1,6 +1,7 @@
 import type { Lock } from "../catalog/lock-file.js";
 import { toolFromCards } from "../catalog/tools.js";
 import { type CardTest, NOTHING_SEEN, type Verdict } from "../core/card.js";
+import { ConfigError } from "../core/errors.js";
 import { stringifyJson } from "../core/json.js";
 import type { Settings } from "../core/settings.js";
 import type { Tool } from "../core/tool.js";
@@ -19,7 +20,8 @@ export interface CaseResult {
   readonly place: string;
   readonly ok: boolean;
   readonly expect: Verdict;
-  readonly got: Verdict;
+  /** `error` for a case that cannot be run as it is written. */
+  readonly got: Verdict | "error";
   readonly why?: string;
   /** Whether the tool's schema and hints were at hand. If not, the cards alone decided. */
   readonly defined: boolean;
@@ -32,12 +34,23 @@ export function runCardTests(settings: Settings, lock: Lock | undefined, now = D
     if (tests.length === 0) return [];
     const tool = locked.get(key) ?? toolFromCards(key, settings);
     return tests.map((test, index) => {
-      const { verdict: got, why } = denyOnRuleError(() => decideCase(tool, test, settings, now));
+      const { got, why } = runCase(tool, test, settings, now);
       const place = settings.locate(["tools", key, "tests", index]);
       const { expect } = test;
       return { card: key, name: nameOf(test), place, ok: got === expect, expect, got, why, defined: locked.has(key) };
     });
   });
+}
+
+function runCase(tool: Tool, test: CardTest, settings: Settings, now: number): Pick<CaseResult, "got" | "why"> {
+  try {
+    const { verdict, why } = denyOnRuleError(() => decideCase(tool, test, settings, now));
+    return { got: verdict, why };
+  } catch (error) {
+    // Not a refusal, or a case that expects one would pass on a misspelt user.
+    if (error instanceof ConfigError) return { got: "error", why: error.message };
+    throw error;
+  }
 }
 
 function decideCase(tool: Tool, test: CardTest, settings: Settings, now: number): Ruling {

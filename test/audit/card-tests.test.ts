@@ -70,3 +70,9 @@ it("exits with 1 and gives the place of a case that fails", async () => {
   expect(status).toBe(1);
   expect(stdout).toMatch(/toolcard\.yaml:\d+:\d+: expected allow, got ask.*1 passed, 1 failed/s);
 });
+
+it("a case with an unknown user fails at its place, and the others still run", async () => {
+  const { status, stdout } = await new Workspace(refund([of(40, "deny", "anna"), of(40, "allow")])).run("test");
+  expect(status).toBe(1);
+  expect(stdout).toMatch(/toolcard\.yaml:\d+:\d+: expected deny, got error.*Did you mean "ana".*1 passed, 1 failed/s);
+});
