@@ -1,17 +1,19 @@
-import { serverOf } from "../../catalog/merge-cards.js";
 import { isPinnedBy } from "../../catalog/search-mode.js";
 import type { Lookup, WrittenCard } from "../../core/card.js";
-import { BLANK_CARD } from "../../core/card.js";
 import { isObject } from "../../core/json.js";
 import { nearest } from "../../core/nearest.js";
-import { matchesPattern } from "../../core/pattern.js";
 import type { Tool } from "../../core/tool.js";
 import { membersRead } from "../../policy/expressions.js";
 import { listedInputSchema } from "../../policy/listed-schemas.js";
+import { outlineOf } from "../../policy/schema/reach.js";
 import { readingsOf } from "../card-reads.js";
+import { cardToolFindings } from "./backends.js";
+import { factFindings } from "./facts.js";
 import { type Finding, groupBy, type Survey } from "./finding.js";
+import { pathFindings } from "./paths.js";
+import { mayBeOfUnknownServer } from "./unknown-servers.js";
 
-/** Cards that do not fit the tools: none matches, a parameter is missing, or a lookup or step cannot run. */
+/** Cards that do not fit the tools: none matches, a name leads nowhere, or a lookup or step cannot run. */
 export function cardFindings(survey: Survey): Finding[] {
   const ofCard = groupBy(
     survey.tools.flatMap((tool) => tool.card.keys.map((key) => ({ key, tool }))),
@@ -20,7 +22,14 @@ export function cardFindings(survey: Survey): Finding[] {
   return survey.settings.cards.flatMap((card) => {
     const tools = ofCard.get(card.key)?.map(({ tool }) => tool) ?? [];
     const fit = tools.length === 0 ? unmatched(card, survey) : missingParameters(card, tools, survey);
-    return [...fit, ...lookupFindings(card, survey), ...stepFindings(card, survey)];
+    return [
+      ...fit,
+      ...pathFindings(card, tools, survey),
+      ...factFindings(card, tools, survey),
+      ...lookupFindings(card, tools, survey),
+      ...stepFindings(card, survey),
+      ...cardToolFindings(card, tools, survey),
+    ];
   });
 }
 
@@ -69,14 +78,30 @@ function missingParameters(card: WrittenCard, tools: readonly Tool[], { settings
   });
 }
 
-function lookupFindings({ key, lookup = {} }: WrittenCard, survey: Survey): Finding[] {
+function lookupFindings({ key, lookup = {} }: WrittenCard, tools: readonly Tool[], survey: Survey): Finding[] {
   return Object.entries(lookup).flatMap(([name, call]): Finding[] => {
-    const problem = callProblem(call, true, survey);
+    const users = tools.filter(({ card }) => card.lookup[name] === call);
+    const problem = callProblem(call, true, survey) ?? circleProblem(call, users, survey);
     if (!problem) return [];
     const place = survey.settings.locate(["tools", key, "lookup", name]);
     const message = `Every call under "${key}" is refused: its lookup "${name}" needs ${call.tool}, ${problem}`;
     return [{ severity: "error", rule: "lookup", subject: key, place, message }];
   });
+}
+
+/** Most often a pattern gives the lookup to the very tool that it calls. */
+function circleProblem({ tool: first }: Lookup, users: readonly Tool[], { tools }: Survey): string | undefined {
+  const reached = new Set([first]);
+  for (const id of reached) {
+    const card = tools.find((tool) => tool.id === id)?.card;
+    const steps = card?.backend?.kind === "steps" ? card.backend.steps : [];
+    for (const { tool } of [...Object.values(card?.lookup ?? {}), ...steps]) reached.add(tool);
+  }
+  const again = users.find(({ id }) => reached.has(id))?.id;
+  if (again === undefined) return undefined;
+  return again === first
+    ? "which has this lookup too, and so needs itself. Put the lookup on cards that do not match that tool."
+    : `whose own lookups or steps lead back to ${again}. Remove the circle.`;
 }
 
 /** A step that cannot run stops its card after the earlier steps have taken effect. */
@@ -109,20 +134,9 @@ function callProblem({ tool: id, args }: Lookup, mustRead: boolean, survey: Surv
   return extra ? `which has no parameter "${extra}".` : undefined;
 }
 
-/** The names that the tool's own schema declares, in any branch of it. */
+/** The names that the tool's own schema declares, in any branch of it and through its references. */
 function parametersOf({ definition }: Tool): string[] {
-  const names = (schema: unknown): string[] => {
-    if (!isObject(schema)) return [];
-    const branches = [schema.allOf, schema.anyOf, schema.oneOf].flat().flatMap(names);
-    return [...Object.keys(isObject(schema.properties) ? schema.properties : {}), ...branches];
-  };
-  return [...names(definition.inputSchema), ...names(listedInputSchema(definition, BLANK_CARD))];
-}
-
-function mayBeOfUnknownServer(key: string, { settings, known }: Survey): boolean {
-  const start = key.includes("*") ? `${key.slice(0, key.indexOf("*"))}*` : key;
-  const unknown = settings.servers.filter(({ name }) => !known.has(name));
-  return unknown.some((server) => serverOf(key, settings) === server || matchesPattern(start, `${server.name}/`));
+  return [...outlineOf(definition.inputSchema).declared];
 }
 
 /** Most often the key is the name that the model sees, or the tool's own name without its server. */

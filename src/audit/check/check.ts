@@ -7,6 +7,8 @@ import type { Finding, Survey } from "./finding.js";
 import { flowFindings, resourceFindings } from "./flow.js";
 import { folderFindings } from "./folders.js";
 import { hostFindings } from "./hosts.js";
+import { resourcePathFindings } from "./paths.js";
+import { secretFindings } from "./secrets.js";
 import { serverFinding } from "./servers.js";
 import { toolFindings } from "./tools.js";
 
@@ -28,6 +30,8 @@ export async function check(gateway: Gateway, waitMs: number): Promise<Finding[]
     ...pinFindings(survey),
     ...flowFindings(survey),
     ...resourceFindings(survey, withResources),
+    ...resourcePathFindings(survey),
+    ...secretFindings(survey, parts.mask),
     ...folderFindings(settings),
     ...(await hostFindings(settings, gateway.store)),
     ...(await switchFindings(gateway)),

@@ -2,8 +2,10 @@ import { cardFor } from "../../catalog/merge-cards.js";
 import type { Backend, Step } from "../../core/backend.js";
 import { messageOf } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
+import { nearest } from "../../core/nearest.js";
 import type { Settings } from "../../core/settings.js";
 import { sqlParameters } from "../../core/sql-parameters.js";
+import { usesIn } from "../../policy/cel/syntax.js";
 import { membersRead, problemWith } from "../../policy/expressions.js";
 import { methodOf } from "../../sources/grpc/proto.js";
 import type { Finding } from "../check-guards.js";
@@ -54,9 +56,18 @@ function problemsOf(key: string, backend: Backend, settings: Settings): (string 
 }
 
 function laterStepProblem({ args, tool }: Step, earlier: readonly Step[]): string | undefined {
-  const named = Object.values(args).flatMap((expression) => /^steps\.(\w+)/.exec(expression)?.[1] ?? []);
-  const missing = named.find((id) => !earlier.some((step) => step.id === id));
-  return missing && `the step ${tool} reads steps.${missing}, but no earlier step has that id.`;
+  const ids = earlier.flatMap(({ id }) => id ?? []);
+  const [missing] = Object.values(args)
+    .filter((expression) => !problemWith(expression))
+    .flatMap((expression) =>
+      membersRead(expression, "steps").filter(
+        (id) => !ids.includes(id) && !usesIn(expression).tested.has(`steps.${id}`),
+      ),
+    );
+  if (missing === undefined) return undefined;
+  const meant = nearest(missing, ids);
+  const fix = meant ? `Did you mean "${meant}"?` : `Give an earlier step "id: ${missing}".`;
+  return `the step ${tool} reads steps.${missing}, but no earlier step has that id. ${fix}`;
 }
 
 function stepToolProblem(key: string, { tool }: Step, settings: Settings): string | undefined {
