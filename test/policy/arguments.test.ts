@@ -245,6 +245,12 @@ test("a default that fails the card makes its parameter required only where the 
   expect(check(choice, `{"id":1}`, AT_MOST_TEN)).toBe(`{"id":1}`);
 });
 
+test("an object is required if its default leaves a member to a default that fails the card", () => {
+  const card = { inputs: { options: { properties: AT_MOST_TEN.inputs } } };
+  expect(check(object({ options: { ...PAGED, default: {} } }), "{}", card)).toContain(`"options" is required`);
+  expect(check(object({ options: { ...PAGED, default: { limit: 5 } } }), "{}", card)).toBe("{}");
+});
+
 test("a parameter that is forbidden, or whose default is null, stays optional", () => {
   expect(check(PAGED, "{}", { inputs: { limit: false, mode: { not: {} } } })).toBe("{}");
   expect(check(object({ cc: { default: null } }), "{}", { inputs: { cc: { type: "array" } } })).toBe("{}");

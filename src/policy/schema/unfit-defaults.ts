@@ -51,9 +51,11 @@ class Tightening {
       if (asked.length === 0 || asked.some(forbids)) return member;
       const tightened = this.apply(member, asked);
       const stated = this.defaultOf(member);
-      // Generators write `default: null` for "none". A card that is a tool is asked for its own schema.
-      if (stated === undefined || stated === null || asked.every((one) => one === member || fits(stated, one)))
-        return tightened;
+      // Generators write `default: null` for "none".
+      if (stated === undefined || stated === null) return tightened;
+      // A card that is a tool has its own schema among its inputs.
+      const fails = asked.some((one) => one !== member && !fits(stated, one));
+      if (!fails && (tightened === member || !lacksRequired(stated, tightened))) return tightened;
       unfit.push(name);
       return this.withoutDefault(tightened);
     });
@@ -93,6 +95,12 @@ function inPlaceOfRef({ $ref: _, ...rest }: JsonObject, target: JsonObject): Jso
   return clashes
     ? { ...rest, allOf: [...(Array.isArray(rest.allOf) ? rest.allOf : []), target] }
     : { ...target, ...rest };
+}
+
+/** A default of `{}` leaves each member to its own default. */
+function lacksRequired(value: Json, schema: Json): boolean {
+  const required = memberOf(schema, "required");
+  return isObject(value) && Array.isArray(required) && required.some((name) => !Object.hasOwn(value, String(name)));
 }
 
 /** To require a parameter that may not be sent would refuse every call. */
