@@ -2,6 +2,7 @@
 import { expect, it } from "vitest";
 import { homely } from "../cli/homely.js";
 import { object } from "../policy/tool.js";
+import { Ledgerly } from "../support/examples.js";
 import { findingsOf } from "./audit.js";
 
 const TEXT = { type: "string" };
@@ -192,4 +193,10 @@ it("warns of a secret that is part of a name or a definition, and does not print
   ]);
   expect(JSON.stringify(found)).not.toContain("postgres");
   expect(await warnings("k3-unlike-any-name")).toEqual([]);
+});
+
+it("has no warning about the cards of the Ledgerly example", async () => {
+  const findings = await findingsOf(new Ledgerly());
+  const rules = findings.filter(({ severity }) => severity !== "note").map(({ rule }) => rule);
+  expect(rules.filter((rule) => !rule.startsWith("host-"))).toEqual(["no-lock-file"]);
 });
