@@ -1,11 +1,12 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { mountConsole } from "../console/mount.js";
 import { Cancellation } from "../core/cancellation.js";
-import { ConfigError } from "../core/errors.js";
+import { ConfigError, messageOf } from "../core/errors.js";
 import type { Request } from "../core/request.js";
 import type { User } from "../core/user.js";
 import type { Gateway } from "../gateway/gateway.js";
 import { answerApproval } from "../pipeline/answer-approval.js";
+import type { CallReport } from "../providers/runner.js";
 import type { Provider, Toolset, ToolsetOptions } from "../providers/toolset.js";
 import { type McpHandler, mcpHandler } from "../server/http/endpoint.js";
 import { serveStdio } from "../server/stdio.js";
@@ -97,19 +98,28 @@ export class Toolcard {
   /** This user's tools in a model provider's format, with the way to run the model's calls. */
   async toolset<P extends Provider>(provider: P, options: AsUser & ToolsetOptions = {}): Promise<Toolset<P>> {
     const { createToolset } = await import("../providers/toolset.js");
-    const { user } = options;
+    const { user, onCall } = options;
+    const { log } = this.#gateway;
+    // The tool has run by then, so the model must get its result whatever the listener does.
+    const tell = async (report: CallReport): Promise<void> => {
+      try {
+        await onCall?.(report);
+      } catch (error) {
+        log.error(`onCall failed for a call to ${report.name}: ${messageOf(error)}`);
+      }
+    };
     const listed = await this.listTools({ user });
     const call = (name: string, args: unknown, signal?: AbortSignal) => this.call(name, args, { user, signal });
     const toolset = createToolset(
       provider,
       listed,
       call,
-      options,
+      { ...options, onCall: onCall && ((report) => void tell(report)) },
       async (name, args, refusal) => (await this.#call(name, args ?? {}, { user }, refusal)).call,
     );
     const [first, ...more] = toolset.leftOut;
-    if (first)
-      this.#gateway.log.warn(`${first.name} and ${more.length} more are left out for ${provider}. ${first.reason}`);
+    const others = more.length > 0 ? ` and ${more.length} more are` : " is";
+    if (first) log.warn(`${first.name}${others} left out for ${provider}. ${first.reason}`);
     return toolset;
   }
 

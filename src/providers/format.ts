@@ -49,6 +49,8 @@ export interface Turn {
   readonly calls: readonly ModelCall[];
   /** The response as history, with its reasoning and signatures untouched: providers demand those back. */
   readonly messages: readonly unknown[];
+  /** The message that asks again, where the provider has dropped a call that the model wrote wrongly. */
+  readonly correction?: object;
 }
 
 export const CUT_OFF = "The response reached its token limit, so this call may be incomplete. Send it again, shorter.";

@@ -77,7 +77,8 @@ export async function runLoop<Message, Response>(
       );
       steps.push(answered.map(({ report }) => report));
       messages.push(...([...turn.messages, ...format.results(answered)] as Message[]));
-      if (turn.calls.length === 0) return end("done");
+      if (turn.correction) messages.push(turn.correction as Message);
+      else if (turn.calls.length === 0) return end("done");
       if (overused.includes(true)) return end("repeats");
     }
     return end(clock.signal.aborted ? "time" : "cancelled");

@@ -21,8 +21,10 @@ export function readingOf(result: object): Reading {
   const lines = blocks.map(describe);
   const hasText = blocks.some(({ type, text }) => type === "text" && text);
   if (!hasText && structuredContent !== undefined) lines.unshift(stringifyJson(structuredContent));
+  // Half a character, as a careless cut leaves, is not Unicode and can fail a whole request.
+  const text = lines.join("\n").replace(/\p{Surrogate}/gu, "\ufffd");
   // Anthropic refuses an empty text block, and a model reads silence as a fault.
-  return { text: lines.join("\n").trim() || "(no output)", images, isError: isError === true };
+  return { text: text.trim() || "(no output)", images, isError: isError === true };
 }
 
 /** For APIs whose results have no error flag. */

@@ -1,5 +1,7 @@
 import { ConfigError } from "../core/errors.js";
 import { ownValue } from "../core/json.js";
+import { READ_RESULT } from "../pipeline/read-result.js";
+import { MANAGE_TASK } from "../pipeline/tasks/manage-task.js";
 import { fitTools, type LeftOut, type OfferedTool } from "./fit.js";
 import type { Format } from "./format.js";
 import { anthropic } from "./formats/anthropic.js";
@@ -13,10 +15,13 @@ import { type CallReport, type CallTool, type RecordRefusal, Runner } from "./ru
 
 export const FORMATS = { openai: openaiChat, "openai-responses": openaiResponses, anthropic, gemini };
 
+/** Results tell the model to call these, and they reach only what its own calls left. */
+const FOLLOW_UPS = [MANAGE_TASK.name, READ_RESULT.name];
+
 export type Provider = keyof typeof FORMATS | "vercel-ai";
 
 export interface ToolsetOptions {
-  /** Keeps only the tools with these names. The model can call no other. */
+  /** Keeps only the tools with these names, and `manage_task` and `read_result`. The model can call no other. */
   readonly only?: readonly string[];
   /** OpenAI's strict mode, for each tool whose schema can be written in it. */
   readonly strict?: boolean;
@@ -56,10 +61,10 @@ export function createToolset<P extends Provider>(
   if (!format && provider !== "vercel-ai")
     throw new ConfigError(`"${provider}" is not a provider. Use ${Object.keys(FORMATS).join(", ")} or vercel-ai.`);
   if (only && !Array.isArray(only)) throw new ConfigError("`only` must be a list of tool names.");
-  const chosen = only ? offered.filter(({ name }) => only.includes(name)) : offered;
+  const chosen = only ? offered.filter(({ name }) => only.includes(name) || FOLLOW_UPS.includes(name)) : offered;
   const { fitted, leftOut } = fitTools(chosen, format?.limits ?? VERCEL_LIMITS, strict);
   for (const name of only ?? [])
-    if (!chosen.some((tool) => tool.name === name)) leftOut.push({ name, reason: "This user has no such tool." });
+    if (!chosen.some((tool) => tool.name === name)) leftOut.push({ name, reason: "It is not in this user's list." });
   const runner = new Runner(fitted, callTool, onCall, recordRefusal);
   if (!format) return { tools: vercelTools(fitted, runner), leftOut } as unknown as Toolset<P>;
 
@@ -67,7 +72,9 @@ export function createToolset<P extends Provider>(
     tools: format.declare(fitted),
     leftOut,
     async run(response, { signal } = {}) {
-      const answers = format.read(response).calls.map(async (call) => {
+      const { calls, correction } = format.read(response);
+      if (correction) return [correction];
+      const answers = calls.map(async (call) => {
         const { result } = await runner.run(call, signal);
         return { call, reading: readingOf(result) };
       });

@@ -12,13 +12,12 @@ sqlCardsHold((statements) => {
 
 test.each([
   ["select 7 in (:v) as n", [7, 8], "failed tool_error", "json_each(:v)"],
-  ["select :v = 'a' as n", { a: 7 }, "failed tool_error", `"v" is an object`],
   ["select json(:v), 7 in (:v) as n", [7], "failed tool_error", `"v" is a list`],
   ["select 7 in (:v) as n", 7, "completed", `{"n":1}`],
   ["select :v is null or 7 in (select value from JSON_EACH( :v )) as n", [7, 8], "completed", `{"n":1}`],
   ["select :v ->> 'a' as n -- :v", { a: 7 }, "completed", `{"n":7}`],
-  ["select json(:v) as n", [7], "completed", `{"n":"[7]"}`],
-])("SQLite takes a list or an object only as JSON: %s with %j", async (query, v, end, words) => {
+  ["select :v as n", [7], "completed", `{"n":"[7]"}`],
+])("SQLite takes a list or an object as JSON: %s with %j", async (query, v, end, words) => {
   const url = `sqlite:${new Workspace().write("empty.db", "")}`;
   const toolcard = await openToolcard({
     config: { tools: { q: { risk: "read", inputs: { v: {} }, sql: { url, query } } } },

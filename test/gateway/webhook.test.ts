@@ -20,7 +20,8 @@ async function siteWithWebhook(...statuses) {
     url: `http://127.0.0.1:${receiver.address().port}/hook`,
     secret: `whsec_${KEY.toString("base64")}`,
   };
-  const cards = { "a/pay": { risk: "approval", log: { omit: ["pin"] } } };
+  const rules = [{ ask: "has(args.pin)", message: "The PIN is {{ args.pin }}." }];
+  const cards = { "a/pay": { risk: "approval", rules, log: { omit: ["pin"] } } };
   return { posts, site: openSite({ a: tools("pay") }, { webhook, servers: { a: server("a") }, tools: cards }) };
 }
 

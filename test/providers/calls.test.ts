@@ -101,3 +101,26 @@ test("the loop ends on time or on a signal, even if the model never answers", as
   expect((await loop({ messages: [], signal: AbortSignal.timeout(5), ask })).stopped).toBe("cancelled");
   await expect(loop({ messages: [], maxSteps: Number.NaN, ask })).rejects.toThrow("maxSteps must be 1 or more");
 });
+
+test("`only` keeps the tools that results send the model to", () => {
+  const offered = [...OFFERED, { name: "manage_task" }, { name: "read_result" }];
+  const { tools } = createToolset("anthropic", offered, never, { only: ["write"] });
+  expect(tools.map(({ name }) => name)).toEqual(["write", "manage_task", "read_result"]);
+});
+
+test("half a character in a result does not reach the provider", async () => {
+  const cut: CallTool = async () => ({
+    status: "completed",
+    result: { content: [{ type: "text", text: "😀😀".slice(0, 3) }] },
+  });
+  expect(await createToolset("openai", OFFERED, cut).run(calling(["read", ""]))).toMatchObject([
+    { content: "😀\ufffd" },
+  ]);
+});
+
+test("a call that Gemini dropped as malformed is asked for again", async () => {
+  const responses = [{ finishReason: "MALFORMED_FUNCTION_CALL" }, { content: { parts: [{ text: "Done." }] } }];
+  const ask = async () => ({ candidates: responses.splice(0, 1) });
+  const { text, messages } = await createToolset("gemini", OFFERED, never).loop({ messages: [], ask });
+  expect([text, JSON.stringify(messages[0])]).toEqual(["Done.", expect.stringContaining("Send it again")]);
+});

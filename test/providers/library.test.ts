@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { createToolcard, defineTool } from "../../src/index.js";
+import { openToolcard } from "../library/open.js";
 import { defer } from "../support/cleanup.js";
 import { Workspace } from "../support/workspace.js";
 
@@ -45,4 +46,13 @@ test("a model's call is checked against the original schema, as its user, and wa
   await toolcard.approve(reports[1]?.approval, { user });
   await run({ sku: "harbor", name: null });
   expect(cart).toEqual([["ana", { sku: "harbor" }]]);
+});
+
+test("a listener that fails costs the model no result", async () => {
+  const pay = defineTool({ name: "pay", description: "Pays.", risk: "write", run: () => "Paid." });
+  const toolcard = await openToolcard({ tools: [pay] });
+  const { run } = await toolcard.toolset("anthropic", { onCall: () => Promise.reject(new Error("No screen.")) });
+  const results = await run({ content: [{ type: "tool_use", id: "t", name: "pay", input: {} }] });
+  expect(JSON.stringify(results)).toContain("Paid.");
+  await expect.poll(() => toolcard.logged).toEqual([expect.stringContaining("No screen.")]);
 });

@@ -53,7 +53,8 @@ function taskEvent({ id, user, tool, outcome: { status, code, call } }: EndedTas
 /** The body that announces a waiting approval. What `log.omit` keeps out of the record stays out of chat too. */
 function approvalEvent(approval: Approval, settings: Settings, url?: string): JsonObject {
   const { id, call, user, tool, show, by, reasons } = approval;
-  const args = omitPaths(approval.args, cardFor(tool.id, settings).log.omit);
+  const { omit } = cardFor(tool.id, settings).log;
+  const args = omitPaths(approval.args, omit);
   const expires = new Date(approval.expires).toISOString();
   const lines = [
     `${quote(user.id)} needs a yes to call ${quote(tool.id)}.`,
@@ -75,7 +76,8 @@ function approvalEvent(approval: Approval, settings: Settings, url?: string): Js
       tool: tool.id,
       args,
       show,
-      reasons: [...reasons],
+      // A message can quote any argument.
+      reasons: reasons.map((reason) => ({ ...reason, message: omit.length > 0 ? "" : reason.message })),
       expires,
       url,
     },

@@ -11,14 +11,22 @@ interface Part {
 }
 
 export interface GeminiResponse {
-  readonly candidates?: readonly { readonly content?: { readonly parts?: readonly Part[] } }[];
+  readonly candidates?: readonly {
+    readonly content?: { readonly parts?: readonly Part[] };
+    readonly finishReason?: string;
+  }[];
   readonly promptFeedback?: object;
 }
 
 export interface GeminiResult {
   role: "user";
-  parts: { functionResponse: { id?: string; name: string; response: { output: string } | { error: string } } }[];
+  parts: {
+    functionResponse?: { id?: string; name: string; response: { output: string } | { error: string } };
+    text?: string;
+  }[];
 }
+
+const MALFORMED = "Your function call was malformed, and nothing was run. Send it again.";
 
 export const gemini: Format<GeminiTool[], GeminiResponse, GeminiResult> = {
   limits: { label: "Gemini", maxTools: 512, maxNameLength: 64, startsWithLetter: true },
@@ -36,13 +44,16 @@ export const gemini: Format<GeminiTool[], GeminiResponse, GeminiResult> = {
     // A blocked prompt has feedback and no candidate.
     if (!response?.candidates && !response?.promptFeedback)
       throw wrongResponse("what models.generateContent() gives, with `candidates`");
-    const parts = response.candidates?.[0]?.content?.parts ?? [];
+    const { content, finishReason } = response.candidates?.[0] ?? {};
+    const parts = content?.parts ?? [];
+    const isMalformed = finishReason === "MALFORMED_FUNCTION_CALL" && !parts.some((part) => part.functionCall);
     return {
       text: parts.map(({ text, thought }) => (thought ? "" : (text ?? ""))).join(""),
       calls: parts.flatMap(({ functionCall: call }) =>
         call ? [{ id: call.id ?? "", name: call.name ?? "", args: call.args ?? {} }] : [],
       ),
       messages: parts.length > 0 ? [{ role: "model", parts }] : [],
+      correction: isMalformed ? { role: "user", parts: [{ text: MALFORMED }] } : undefined,
     };
   },
 

@@ -24,6 +24,7 @@ export class PostgresDatabase implements Database {
 
   async run(query: Query, work: Work): Promise<QueryAnswer> {
     const client = await this.pool.connect().catch((error) => {
+      if (/^28/.test(error.code)) throw new Error("The database refused the card's user or password. Tell the user.");
       throw new Error(`The database could not be reached (${error.code ?? messageOf(error)}).`);
     });
     // Closing the connection rolls back whatever it had begun.
@@ -44,7 +45,7 @@ export class PostgresDatabase implements Database {
     } catch (error) {
       // Classes 08 and 57 are a lost connection and a server going down, which say nothing of the outcome.
       if (error instanceof this.pg.DatabaseError && !/^(08|57)/.test(error.code ?? ""))
-        return { refused: error.message };
+        return { refused: error.message.replace(/\$(\d+)/g, (place, at) => nameAt(query, Number(at)) ?? place) };
       throw error;
     } finally {
       work.signal.removeEventListener("abort", drop);
@@ -75,6 +76,12 @@ export class PostgresDatabase implements Database {
         });
     });
   }
+}
+
+/** A parameter as the card writes it. */
+function nameAt({ values }: Query, number: number): string | undefined {
+  const [name] = values[number - 1] ?? [];
+  return name && `:${name}`;
 }
 
 function toPostgres(value: Json): unknown {

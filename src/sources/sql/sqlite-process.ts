@@ -3,7 +3,7 @@ import Sqlite from "better-sqlite3";
 import { messageOf } from "../../core/errors.js";
 import { ExactNumber, type Json, parseJson, readNumber, stringifyJson } from "../../core/json.js";
 import { type Query, type QueryAnswer, Rows, refuseTwinColumns } from "./query.js";
-import { refuseUnreadJson } from "./sqlite-json.js";
+import { refuseListAsText } from "./sqlite-lists.js";
 
 process.on("message", (text: string) => {
   let answer: QueryAnswer;
@@ -21,7 +21,7 @@ function runQuery(query: Query): QueryAnswer {
     const statement = database.prepare(query.text).safeIntegers();
     if (query.reads && !(statement.readonly && statement.reader))
       return { refused: "a read tool's SQL may only read." };
-    const refusal = refuseTwinColumns(statement.reader ? statement.columns() : []) ?? refuseUnreadJson(query);
+    const refusal = refuseTwinColumns(statement.reader ? statement.columns() : []) ?? refuseListAsText(query);
     if (refusal) return refusal;
     const values = Object.fromEntries(query.values.map(([name, value]) => [name, toSqlite(value)]));
     const rows = new Rows(query);
