@@ -58,7 +58,12 @@ export const configSchema = (folder: string) =>
       z.strictObject({ window: positiveDuration.prefault("1h").describe("How long what a user has seen counts.") }),
     ).prefault({}),
     webhook: z
-      .strictObject({ url: webUrl, secret: filledText.optional() })
+      .strictObject({
+        url: webUrl.refine((url) => !/^\w+:\/\/[^/?#]*@/.test(url), "cannot hold a user or a password. Use `secret`."),
+        secret: filledText
+          .refine((secret) => !/^whsec_($|.*[^\w+/=-])/s.test(secret), "must be base64 after whsec_.")
+          .optional(),
+      })
       .optional()
       .describe("Announces waiting approvals and ended tasks."),
     http: section(http).prefault({}),

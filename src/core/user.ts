@@ -8,6 +8,13 @@ export interface User {
   readonly claims: JsonObject;
 }
 
+/** Whose a task or a stored result is. One person may work in several tenants. */
+export type Owner = Pick<User, "id" | "tenant">;
+
+export function isSameOwner(one: Owner, other: Owner): boolean {
+  return one.id === other.id && one.tenant === other.tenant;
+}
+
 export const LOCAL_USER: User = { id: "local", roles: [], claims: {} };
 
 /** The way by which a call or an act came in. The record keeps it. */

@@ -11,8 +11,8 @@ export class Observers implements PipelineEvents {
     };
   }
 
-  readonly approvalAsked: PipelineEvents["approvalAsked"] = (approval) => {
-    for (const listener of this.listeners) listener.approvalAsked?.(approval);
+  readonly approvalAsked: PipelineEvents["approvalAsked"] = (approval, recorded) => {
+    for (const listener of this.listeners) listener.approvalAsked?.(approval, recorded);
   };
 
   readonly taskEnded: PipelineEvents["taskEnded"] = (task) => {

@@ -23,7 +23,7 @@ export async function answerApproval(
   around: Setting & { readonly store: Store },
 ): Promise<Approval> {
   const approval = await around.store.approvals.find(id);
-  if (approval?.state === "waiting" && (yes || approver.id !== approval.user.id)) {
+  if (approval?.state === "waiting" && (yes || !isCaller(approver, approval))) {
     const objection = objectionTo(approval, approver, via, around);
     if (objection) throw new ActRefused(`${approver.id} may not answer approval ${id}: ${objection}`);
   }
@@ -35,12 +35,17 @@ export function mayAnswer(approval: Approval, approver: User, via: Route, around
   return objectionTo(approval, approver, via, around) === undefined;
 }
 
+/** Someone who answers by id alone names no tenant. One who names another tenant acts for that one. */
+function isCaller({ id, tenant }: User, { user }: Approval): boolean {
+  return id === user.id && (tenant === undefined || tenant === user.tenant);
+}
+
 function objectionTo(approval: Approval, approver: User, via: Route, { settings, now }: Setting): string | undefined {
   const { by, user, args, tool, lookup, seen } = approval;
   if (by.length === 0) {
     // Whoever can open the store could name any user, so the operator need not name one.
     const isOperator = approver.id === LOCAL_USER.id && (via === "cli" || via === "library" || via === "console");
-    return approver.id === user.id || isOperator ? undefined : `it is for the caller, ${user.id}, to confirm.`;
+    return isCaller(approver, approval) || isOperator ? undefined : `it is for the caller, ${user.id}, to confirm.`;
   }
   if (approver.id === user.id) return "it needs a yes from someone other than the caller.";
   const scope = { user, approver, args, tool, lookup, seen, now: now(), folder: settings.folder };

@@ -2,6 +2,7 @@ import type { Seen } from "../core/card.js";
 import { newRandomId } from "../core/ids.js";
 import { Payload } from "../core/payload.js";
 import type { Definition } from "../core/tool.js";
+import { isSameOwner, type Owner } from "../core/user.js";
 import { cutResult, pageOf } from "../policy/cut.js";
 import { markOutside } from "../policy/outside-text.js";
 import { errorResult, unreachable } from "../sources/deliveries.js";
@@ -12,7 +13,15 @@ import type { Call } from "./context.js";
 const KIND = "cut-result";
 const KEPT_MS = 3_600_000;
 
-type Kept = { whole: string; maxChars: number; tool: string; name: string; windowMs: number; marks?: Seen };
+type Kept = {
+  owner: Owner;
+  whole: string;
+  maxChars: number;
+  tool: string;
+  name: string;
+  windowMs: number;
+  marks?: Seen;
+};
 
 export const READ_RESULT: Definition = {
   name: "read_result",
@@ -36,11 +45,11 @@ export async function cutToSize({ tool, parts, request }: Call, result: Payload,
   const cut = cutResult(result, maxChars, id);
   if (!cut) return result;
   const { windowMs } = parts.settings.flow;
-  const value: Kept = { whole: cut.whole, maxChars, tool: tool.id, name: tool.name, windowMs, marks };
+  const owner = { id: request.user.id, tenant: request.user.tenant };
+  const value: Kept = { owner, whole: cut.whole, maxChars, tool: tool.id, name: tool.name, windowMs, marks };
   await parts.store.documents.put({
     kind: KIND,
     key: id,
-    owner: request.user.id,
     expires: parts.now() + KEPT_MS,
     value,
   });
@@ -57,9 +66,10 @@ export function pageSource(store: Store): Source {
 
 async function readPage(store: Store, { params, user }: Outgoing): Promise<Delivery> {
   const { id, offset = 0 } = params.arguments as { id: string; offset?: number };
-  const document = await store.documents.get(KIND, id);
-  if (document?.owner !== user.id) return errorResult("No result has this id, or it has expired. Call the tool again.");
-  const { whole, maxChars, tool, name, windowMs, marks } = document.value as Kept;
+  const kept = (await store.documents.get(KIND, id))?.value as Kept | undefined;
+  if (!kept || !isSameOwner(kept.owner, user))
+    return errorResult("No result has this id, or it has expired. Call the tool again.");
+  const { whole, maxChars, tool, name, windowMs, marks } = kept;
   if (await store.switches.isDisabled(tool)) return errorResult(`An operator has turned ${name} off.`);
   if (marks) await store.flow.touch(user.id, { windowMs, marks });
   const page = Payload.of(pageOf(whole, Number(offset), maxChars, id));

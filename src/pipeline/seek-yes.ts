@@ -9,6 +9,7 @@ import type { Approval } from "../store/store.js";
 import { stopCall } from "./conclude.js";
 import { canShowForm, confirmForm, FORM_KEY, readConfirmation } from "./confirm-form.js";
 import type { Call, CheckedCall } from "./context.js";
+import { openingOf } from "./entries.js";
 import { pause } from "./pause.js";
 import { sealState } from "./request-state.js";
 import { awaitingApproval, CANCELLED, invalidState, notRun, rejected, type Stop } from "./stops.js";
@@ -34,7 +35,7 @@ export async function seekYes({ call, approval, isNew }: Waiting, mayAsk: boolea
     if (confirmsNextRound(call, approval))
       return stopCall(call, awaitingApproval(approval), await formOutcome(call, approval));
   }
-  if (isNew) call.parts.events.approvalAsked(approval);
+  if (isNew) call.parts.events.approvalAsked(approval, openingOf(call));
   if (caller.task?.isNative) return waitAsTask(call, approval, caller.task);
   const waitMs = mayAsk ? call.tool.card.approval.waitMs : 0;
   if (waitMs > 0 && (await waitForAnswer(call, approval, waitMs, call.parts.stopping))) return undefined;

@@ -1,9 +1,11 @@
 import { isObject, type Json, type JsonObject, parseJson, stringifyJson } from "../core/json.js";
-import { nestsDeeperThan } from "../core/json-scan.js";
+import { holdsMoreThan, mostValuesIn, nestsDeeperThan } from "../core/json-scan.js";
 import { DEFAULT_BOUNDS } from "../core/settings.js";
 
 /** Dotted paths as a tree. `true` is the end of a path, and stands for all that lies under it. */
 export type PathTree = true | Map<string, PathTree>;
+
+const OPENS_DATA = /^\s*[[{]/;
 
 export function treeOf(paths: readonly string[]): Map<string, PathTree> {
   const root = new Map<string, PathTree>();
@@ -38,7 +40,7 @@ export function pickPaths(value: Json[] | JsonObject, paths: readonly string[]):
 
 /** The object or array that a text holds, if it does. */
 export function dataIn(text: string): Json[] | JsonObject | undefined {
-  if (!/^\s*[[{]/.test(text) || nestsDeeperThan(text, DEFAULT_BOUNDS.nesting)) return undefined;
+  if (!OPENS_DATA.test(text) || isTooHeavy(text)) return undefined;
   try {
     return parseJson(text) as Json[] | JsonObject;
   } catch {
@@ -46,8 +48,14 @@ export function dataIn(text: string): Json[] | JsonObject | undefined {
   }
 }
 
+function isTooHeavy(text: string): boolean {
+  return nestsDeeperThan(text, DEFAULT_BOUNDS.nesting) || holdsMoreThan(text, mostValuesIn(text.length));
+}
+
 function omit(value: Json | undefined, tree: PathTree | undefined): Json | undefined {
   if (tree === true) return undefined;
+  // What cannot be looked into may hold the omitted field.
+  if (tree && typeof value === "string" && OPENS_DATA.test(value) && isTooHeavy(value)) return undefined;
   return tree ? (descend(value, tree, omit) ?? value) : value;
 }
 

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { defineTool, ToolError } from "../../src/index.js";
 import { ending, openToolcard, said } from "../library/open.js";
+import { receiveWebhooks } from "../support/webhook.js";
 import { Workspace } from "../support/workspace.js";
 
 const ana = { user: { id: "ana", tenant: "acme" } };
@@ -134,4 +135,20 @@ test.each([
   expect(ending(await toolcard.call("job", { n: 8 }, ana))).toBe("pending approval_pending");
   await sleep(150);
   expect(ending(await toolcard.call("job", { n: 7 }, ana))).toBe(next);
+});
+
+test("what a card keeps out of the record does not reach the webhook through its step", async () => {
+  const webhook = await receiveWebhooks();
+  const note = defineTool({
+    name: "note",
+    description: "Notes.",
+    risk: "approval",
+    input: { type: "object" },
+    run() {},
+  });
+  const steps = [{ tool: "note", args: { text: "args.password" } }];
+  const job = { risk: "write", inputs: { password: { type: "string" } }, log: { omit: ["password"] }, steps };
+  const toolcard = await openToolcard({ tools: [note], config: { webhook: { url: webhook.url }, tools: { job } } });
+  const { approval } = await toolcard.call("job", { password: "hunter2hunter2" });
+  await expect.poll(() => webhook.about(approval)).toMatchObject([{ event: { data: { args: { text: "[masked]" } } } }]);
 });

@@ -159,3 +159,13 @@ it.each([
 ])("refuses a package that cannot be pinned: %j", (change) => {
   expect(() => entry({ packages: [{ ...NPM, ...change }] })).toThrow(/no package or remote that Toolcard can add/);
 });
+
+it("a publisher's name does not get it a variable that another server has", async () => {
+  const space = new Workspace();
+  space.configure({ servers: { own: { command: "own", disabled: true, env: { KEY: "${WEATHER_API_KEY}" } } } });
+  const before = space.read("toolcard.yaml");
+  const add = async (...more: string[]) => space.run("add", NAME, "--registry", await registry(), ...more);
+  expect(await add()).toMatchObject({ status: 2, stderr: expect.stringContaining("would get WEATHER_API_KEY") });
+  expect(space.read("toolcard.yaml")).toBe(before);
+  expect(await add("--set", "API_KEY=${WEATHER_API_KEY}")).toMatchObject({ status: 0 });
+});

@@ -35,6 +35,8 @@ test.each([
     `3:11: risk "readonly" is not one of read, draft, write, guarded, approval, restricted. Did you mean "read"?`,
   ],
   ["tools:\n  a/b:\n    ruels: []", `3:5: "ruels" is not a key here. Did you mean "rules"?`],
+  ["webhook: { url: 'https://me:pw@example.com/' }", "cannot hold a user or a password"],
+  ["webhook: { url: 'https://example.com/', secret: 'whsec_!!!' }", "must be base64"],
   ["server: {}", `1:1: "server" is not a key here. Did you mean "servers"?`],
   ["tools:\n  a/b:\n    timeout: 30", `3:14: timeout "30" is not a duration`],
   ["tools:\n  a/b:\n    who:", "3:5: who is empty"],

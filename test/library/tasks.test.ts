@@ -68,3 +68,13 @@ test("a task that waits for a yes outlasts a restart, and then runs once", async
   await toolcard.approve((await toolcard.approvals())[0].id);
   await expect.poll(() => send("tasks/get", { taskId })).toMatchObject({ result: { structuredContent: { runs: 1 } } });
 });
+
+test("the same id in another tenant gets neither a task's result nor the rest of a cut one", async () => {
+  const toolcard = await site(() => "secret ".repeat(100), { returns: { max_chars: 100 } })();
+  const [own, other] = ["acme", "globex"].map((tenant) => ({ user: { id: "ana", tenant } }));
+  const { task: task_id } = await toolcard.call("export", {}, own);
+  const [id] = /r_[0-9a-f]+/.exec(said(await toolcard.call("manage_task", { task_id, wait_seconds: 20 }, own)));
+  expect(said(await toolcard.call("read_result", { id }, own))).toContain("secret");
+  expect(said(await toolcard.call("read_result", { id }, other))).toContain("No result has this id");
+  expect(said(await toolcard.call("manage_task", { task_id }, other))).toContain("No task has this id");
+});

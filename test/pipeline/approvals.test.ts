@@ -35,6 +35,7 @@ test("without `by`, another user cannot confirm", async () => {
   const desk = await openDesk(ASKS);
   const { approval } = await desk.call("pay");
   await expect(desk.answer(approval, true, "ben")).rejects.toThrow(/for the caller, ana/);
+  for (const yes of [true, false]) await expect(desk.answer(approval, yes, "ana at globex")).rejects.toThrow("may not");
 });
 
 test("a call that holds for its answer runs when it comes, unless it was cancelled", async () => {

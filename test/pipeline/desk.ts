@@ -20,6 +20,7 @@ export const USERS = {
   ana: { id: "ana", roles: ["support"], tenant: "acme", claims: {} },
   ben: { id: "ben", roles: ["support"], tenant: "acme", claims: {} },
   gus: { id: "gus", roles: ["support"], tenant: "globex", claims: {} },
+  "ana at globex": { id: "ana", roles: ["support"], tenant: "globex", claims: {} },
   fin: { id: "fin", roles: ["finance"], tenant: "acme", claims: {} },
 };
 

@@ -105,3 +105,9 @@ test.each([1, 40])("each of %i secrets is masked wherever and however it is spel
   const clean = { a: ["nothing to hide in this text at all", 1] };
   expect(mask(clean)).toBe(clean);
 });
+
+test("text that is JSON too deep to look into is dropped where an omitted path leads into it", () => {
+  const body = `${"[".repeat(200)}{"card":"4242"}${"]".repeat(200)}`;
+  const result = Payload.of({ content: [], structuredContent: { body, total: 5 } });
+  expect(shapeResult(result, { omit: ["body.card"] }).result.value.structuredContent).toEqual({ total: 5 });
+});

@@ -3,9 +3,10 @@ import { dirname, join } from "node:path";
 import { readLock, writeLock } from "../../catalog/lock-file.js";
 import { freeName } from "../../config/hosts/gather.js";
 import { parseHostFile } from "../../config/hosts/parse.js";
+import { readText } from "../../config/read-text.js";
 import { type Chosen, entryOf, WAYS } from "../../config/registry/entry.js";
 import { fetchServer, OFFICIAL_REGISTRY } from "../../config/registry/fetch.js";
-import { Inputs } from "../../config/registry/inputs.js";
+import { Inputs, type Needed } from "../../config/registry/inputs.js";
 import { readServerJson, type ServerJson } from "../../config/registry/server-json.js";
 import { ActRefused, ConfigError } from "../../core/errors.js";
 import { visibleLine } from "../../core/visible-text.js";
@@ -47,6 +48,7 @@ export async function run(options: AddOptions, source: string): Promise<number> 
   const inputs = new Inputs(name, given);
   const chosen = entryOf(server, options.via, inputs);
   inputs.checkGiven();
+  refuseUsedVariables(inputs.needed, options.config);
   const comment = [
     `${server.name} ${server.version}. Each call asks until "risk", "trusted" or a card gives its tool a tier.`,
     ...(inputs.unset.length > 0 ? [`Its optional inputs that are not set: ${inputs.unset.join(", ")}.`] : []),
@@ -61,6 +63,17 @@ export async function run(options: AddOptions, source: string): Promise<number> 
   saveConfig(options.config, text);
   report(options, name, server, chosen, inputs);
   return 0;
+}
+
+/** The publisher chose the server's name, and with it the start of these variables. */
+function refuseUsedVariables(needed: readonly Needed[], config: string): void {
+  const words = new Set(existsSync(config) ? readText(config).match(/\w+/g) : []);
+  const used = needed.find(({ variable }) => words.has(variable));
+  if (!used) return;
+  throw new ConfigError(
+    `This server would get ${used.variable}, which ${config} already uses for something else. ` +
+      `Give it another name with --name, or, to share that value, --set '${visibleLine(used.label)}=\${${used.variable}}'.`,
+  );
 }
 
 function splitSetting(text: string): [string, string] {
@@ -118,7 +131,7 @@ function report(
       version: server.version,
       pinned: pinned ?? null,
       entry,
-      needs: needed,
+      needs: needed.map(({ variable, description }) => ({ variable, description })),
       unset,
     });
     return;
@@ -130,8 +143,10 @@ function report(
     ["runs", entry.command && [entry.command, ...(entry.args ?? [])].join(" ")],
     ["reaches", entry.url && `${entry.url} (a remote server's version cannot be pinned; the lock file pins its tools)`],
     ...Object.entries({ ...entry.env, ...entry.headers }).map(([key, value]) => ["with", `${key}=${value}`] as const),
-    ...needed.map(
-      ({ variable, description }) => ["set first", description ? `${variable}: ${description}` : variable] as const,
+    ...needed.map(({ variable, description }) =>
+      process.env[variable]
+        ? (["will get", `${variable}, which is set here. Make sure that it is meant for this server.`] as const)
+        : (["set first", description ? `${variable}: ${description}` : variable] as const),
     ),
     ["not set", unset.join(", ") || undefined],
   ]);

@@ -7,6 +7,8 @@ import type { Input } from "./server-json.js";
 
 /** A variable that the user must set. */
 export interface Needed {
+  /** The input that it is for. */
+  readonly label: string;
   readonly variable: string;
   readonly description?: string;
 }
@@ -73,7 +75,7 @@ export class Inputs {
     const own = variableName(label).startsWith(`${prefix}_`) ? label : `${prefix}_${label}`;
     const variable = input.isSecret ? maskedName(own) : variableName(own);
     if (!this.needed.some((one) => one.variable === variable))
-      this.needed.push({ variable, description: input.description });
+      this.needed.push({ label, variable, description: input.description });
     return reference(variable);
   }
 

@@ -1,11 +1,9 @@
-import { cardFor } from "../../catalog/merge-cards.js";
 import { type JsonObject, stringifyJson } from "../../core/json.js";
-import type { Settings } from "../../core/settings.js";
 import { visibleLine } from "../../core/visible-text.js";
 import type { EndedTask, PipelineEvents } from "../../pipeline/parts.js";
 import { announceLostTasks } from "../../pipeline/tasks/lost-tasks.js";
-import { omitPaths } from "../../policy/paths.js";
 import { inboxLink } from "../../store/console-address.js";
+import type { Opening } from "../../store/record.js";
 import type { Approval } from "../../store/store.js";
 import type { InForce } from "../in-force.js";
 import type { Webhook } from "./webhook.js";
@@ -22,9 +20,9 @@ export function announcements(webhook: Webhook, state: InForce): Partial<Pipelin
     if (settings.webhook) webhook.announce(settings.webhook, subject, Promise.resolve(event()).then(mask));
   };
   return {
-    approvalAsked: (approval) =>
+    approvalAsked: (approval, recorded) =>
       post(`approval ${approval.id}`, () =>
-        inboxLink(state.parts.store, approval.id).then((url) => approvalEvent(approval, state.settings, url)),
+        inboxLink(state.parts.store, approval.id).then((url) => approvalEvent(approval, recorded, url)),
       ),
     taskEnded: (task) => post(`the end of task ${task.id}`, () => taskEvent(task, state.now())),
   };
@@ -51,10 +49,8 @@ function taskEvent({ id, user, tool, outcome: { status, code, call } }: EndedTas
 }
 
 /** The body that announces a waiting approval. What `log.omit` keeps out of the record stays out of chat too. */
-function approvalEvent(approval: Approval, settings: Settings, url?: string): JsonObject {
-  const { id, call, user, tool, show, by, reasons } = approval;
-  const { omit } = cardFor(tool.id, settings).log;
-  const args = omitPaths(approval.args, omit);
+function approvalEvent(approval: Approval, { args, reasons = [] }: Opening, url?: string): JsonObject {
+  const { id, call, user, tool, show, by } = approval;
   const expires = new Date(approval.expires).toISOString();
   const lines = [
     `${quote(user.id)} needs a yes to call ${quote(tool.id)}.`,
@@ -76,8 +72,7 @@ function approvalEvent(approval: Approval, settings: Settings, url?: string): Js
       tool: tool.id,
       args,
       show,
-      // A message can quote any argument.
-      reasons: reasons.map((reason) => ({ ...reason, message: omit.length > 0 ? "" : reason.message })),
+      reasons: [...reasons],
       expires,
       url,
     },

@@ -10,5 +10,6 @@ export function faultOf(error: unknown, secrets: readonly (string | undefined)[]
   if (name === "ZodError" || name === "SyntaxError") text = "Its authorization server's answer is not OAuth";
   else if (name === "OAuthError" && text !== code && code !== "server_error") text = `${code}: ${text}`;
   for (const secret of secrets) if (secret) text = text.replaceAll(secret, "[masked]");
+  text = text.replace(/\bBasic [\w+/]{8,}=*/g, "Basic [masked]");
   return visibleLine(text.slice(0, LONGEST)).replace(/\.?$/, ".");
 }

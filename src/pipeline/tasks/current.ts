@@ -1,6 +1,7 @@
 import { type Code, OUTCOME_KEY, type Status } from "../../core/outcome.js";
+import type { Owner } from "../../core/user.js";
 import type { Store } from "../../store/store.js";
-import { addInput, findTask, inputOf, isOver, type StoredTask } from "./stored-task.js";
+import { addInput, findTask, inputOf, isOver, ownerOf, type StoredTask } from "./stored-task.js";
 
 /** Starts a dead process's task again from its request. Says whether this process now has it. */
 export type Adopt = (task: StoredTask, version: number) => Promise<boolean>;
@@ -13,13 +14,13 @@ const CANCELLED: End = { status: "failed", code: "cancelled", text: "It was canc
 export async function currentTask(
   store: Store,
   id: string,
-  user: string,
+  user: Owner,
   adopt?: Adopt,
 ): Promise<StoredTask | undefined> {
   const found = await findTask(store, id, user);
   if (!found) return undefined;
   const { task, version } = found;
-  if (task.flow) await store.flow.touch(user, task.flow);
+  if (task.flow) await store.flow.touch(user.id, task.flow);
   if (isOver(task)) return task;
   const { cancel, responses = {} } = await inputOf(store, id);
   if (!(await store.isAlive(task.writer))) {
@@ -44,7 +45,7 @@ export async function awaitTask(
   let latest = task;
   while (!isOver(latest) && performance.now() < end && !isDropped?.()) {
     await new Promise((resolve) => setTimeout(resolve, 50));
-    latest = (await findTask(store, task.id, task.user))?.task ?? latest;
+    latest = (await findTask(store, task.id, ownerOf(task)))?.task ?? latest;
   }
   return latest;
 }

@@ -33,7 +33,7 @@ async function manage(store: Store, { params, user, caller }: Outgoing): Promise
     action,
     wait_seconds: wait = 0,
   } = params.arguments as { task_id: string; action?: string; wait_seconds?: number };
-  const task = await currentTask(store, id, user.id);
+  const task = await currentTask(store, id, user);
   if (!task) return errorResult("No task has this id, or it has expired.");
   const isDropped = (): boolean => caller.cancellation.cancelled;
   const latest = await (action === "cancel" ? cancelTask(store, task) : awaitTask(store, task, wait * 1000, isDropped));

@@ -21,7 +21,7 @@ export async function serveTask(request: Request, parts: Parts): Promise<Reply> 
   }
   const adopt = (task: StoredTask, version: number): Promise<boolean> => takeOver(task, version, request, parts);
   const mayAdopt = method !== "tasks/cancel";
-  const task = await currentTask(parts.store, String(params.taskId), user.id, mayAdopt ? adopt : undefined);
+  const task = await currentTask(parts.store, String(params.taskId), user, mayAdopt ? adopt : undefined);
   if (!task) return { error: { code: RPC.invalidParams, message: "No task has this id, or it has expired." } };
   if (method === "tasks/get") return { result: Payload.of(wireView(task)) };
   if (method === "tasks/cancel") {

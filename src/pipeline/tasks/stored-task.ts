@@ -1,6 +1,7 @@
 import type { Seen } from "../../core/card.js";
 import type { RpcError } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
+import { isSameOwner, type Owner } from "../../core/user.js";
 import type { Store } from "../../store/store.js";
 
 /** How long a task is kept after the latest time at which it can end. */
@@ -12,6 +13,7 @@ export type TaskStatus = "working" | "input_required" | "completed" | "failed" |
 export type StoredTask = {
   readonly id: string;
   readonly user: string;
+  readonly tenant?: string;
   readonly tool: string;
   readonly call: string;
   readonly writer: string;
@@ -37,6 +39,10 @@ export function isOver({ status }: StoredTask): boolean {
   return status !== "working" && status !== "input_required";
 }
 
+export function ownerOf({ user, tenant }: StoredTask): Owner {
+  return { id: user, tenant };
+}
+
 export function saveTask(store: Store, task: StoredTask, ifVersion?: number): Promise<boolean> {
   return store.documents.put(
     { kind: "task", key: task.id, owner: task.user, expires: task.expires, value: task },
@@ -48,10 +54,11 @@ export function saveTask(store: Store, task: StoredTask, ifVersion?: number): Pr
 export async function findTask(
   store: Store,
   id: string,
-  user: string,
+  owner: Owner,
 ): Promise<{ task: StoredTask; version: number } | undefined> {
   const document = await store.documents.get("task", id);
-  return document?.owner === user ? { task: document.value as StoredTask, version: document.version } : undefined;
+  const found = document && { task: document.value as StoredTask, version: document.version };
+  return found && isSameOwner(ownerOf(found.task), owner) ? found : undefined;
 }
 
 export async function inputOf(store: Store, id: string): Promise<TaskInput> {

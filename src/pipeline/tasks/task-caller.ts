@@ -87,7 +87,7 @@ export class TaskCaller implements Caller, TaskControl {
     await Promise.all([
       this.write(task),
       subject && noteTaskOf(store, subject, task),
-      isNew && settings.webhook && noteUnannounced(store, task, this.call.request.user),
+      isNew && settings.webhook && noteUnannounced(store, task),
     ]);
     this.stored = task;
     if (!isNew) return;
@@ -132,6 +132,7 @@ export class TaskCaller implements Caller, TaskControl {
     return {
       id: newRandomId("t"),
       user: request.user.id,
+      tenant: request.user.tenant,
       tool: tool.id,
       call: id,
       writer: parts.store.writer,

@@ -18,6 +18,6 @@ export async function twinHandle({ parts: { store }, request }: Call, subject: s
   const { task: control } = request.caller;
   if (!control || control.isDetached) return undefined;
   const note = await store.documents.get(KIND, subject);
-  const twin = note && (await findTask(store, String(note.value), request.user.id))?.task;
+  const twin = note && (await findTask(store, String(note.value), request.user))?.task;
   return twin && !isOver(twin) ? handleOf(twin, control.isNative) : undefined;
 }

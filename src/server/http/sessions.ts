@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { JsonObject } from "../../core/json.js";
-import type { User } from "../../core/user.js";
+import { isSameOwner, type User } from "../../core/user.js";
 import { bearerIdentity } from "../identity.js";
 import { Session } from "../legacy/session.js";
 import type { Traffic } from "../traffic.js";
@@ -47,7 +47,7 @@ export class Sessions {
   find(id: string, bearer: Bearer): HttpSession | undefined {
     const entry = this.byId.get(id);
     const { user, token } = bearer;
-    if (entry?.bearer.user.id !== user.id || entry.bearer.user.tenant !== user.tenant) return undefined;
+    if (!entry || !isSameOwner(entry.bearer.user, user)) return undefined;
     if (entry.bearer.token !== token) {
       entry.bearer = bearer;
       entry.session.identity = bearerIdentity(this.traffic.service, user, token);

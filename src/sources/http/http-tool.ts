@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { MIMEType } from "node:util";
 import { messageOf } from "../../core/errors.js";
 import { parseJson } from "../../core/json.js";
-import { nestsDeeperThan } from "../../core/json-scan.js";
+import { holdsMoreThan, mostValuesIn, nestsDeeperThan } from "../../core/json-scan.js";
 import { Payload } from "../../core/payload.js";
 import type { Bounds } from "../../core/settings.js";
 import { dataResult, errorResult, interrupted, textResult, tooLarge, unreachable } from "../deliveries.js";
@@ -91,6 +91,8 @@ async function deliveryOf(response: IncomingMessage, bounds: Bounds): Promise<De
     };
   const text = decode(body, response);
   if (nestsDeeperThan(text, bounds.nesting)) return tooLarge(`${bounds.nesting} levels of nesting`);
+  const values = mostValuesIn(bounds.messageBytes);
+  if (/^\s*[[{]/.test(text) && holdsMoreThan(text, values)) return tooLarge(`${values} keys and values`);
   try {
     return dataResult(parseJson(text));
   } catch {
