@@ -1,6 +1,7 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { StoreError } from "../../src/core/errors.js";
+import { faultOf } from "../../src/identity/servers/faults.js";
 import { logOut } from "../../src/identity/servers/login.js";
 import { checkOAuthUrl } from "../../src/identity/servers/oauth-fetch.js";
 import { TokenMask } from "../../src/identity/servers/token-mask.js";
@@ -216,4 +217,9 @@ test("a token is masked however JSON writes it, and the JSON stays whole", () =>
   mask.add("abc/def+ghi=");
   const written = String.raw`["abc/def+ghi=", "abc\/def\u002Bghi\u003d", "{\"t\":\"abc\\\/def+ghi=\"}", "abc/def"]`;
   expect(JSON.parse(mask.apply(written))).toEqual(["[masked]", "[masked]", `{"t":"[masked]"}`, "abc/def"]);
+});
+
+test("a fault that quotes the request shows the client's secret in neither of its forms", () => {
+  const quoted = new Error(`bad client: s3cret-s3cret, Basic ${btoa("toolcard:s3cret-s3cret")}`);
+  expect(faultOf(quoted, ["s3cret-s3cret"])).toBe("bad client: [masked], Basic [masked].");
 });
