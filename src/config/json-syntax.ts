@@ -17,7 +17,7 @@ export function parseJsonWithComments(text: string, limits: Limits): Written {
   return new Parser(text, limits).whole();
 }
 
-/** jsonc-parser builds white space and escaped text a character at a time, which takes gigabytes for a file of 64 MiB. */
+/** jsonc-parser builds escaped text piece by piece, which can take over a gigabyte for a file of 64 MiB. */
 class Parser {
   private at = 0;
   private values = 0;
